@@ -1,0 +1,3 @@
+from lfsgg_core.cli import main
+
+main()

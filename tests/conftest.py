@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of third-party samples, which the project does not ship."""
+    folder = os.environ.get("LFSGG_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("LFSGG_TEST_DATA is not set")
+    return Path(folder).resolve()
