@@ -1,0 +1,195 @@
+"""The project's JSON Lines format: one scene a line, after an optional header."""
+
+import codecs
+import sys
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import msgspec
+
+from lfsgg_core.collection import Graphs
+from lfsgg_core.datasets.jsonl_records import (
+    VERSION,
+    Header,
+    SceneRecord,
+    check_record,
+    to_graph,
+    to_record,
+)
+from lfsgg_core.errors import InputError, OnProblem, refuse
+from lfsgg_core.files import atomic_path
+from lfsgg_core.graph import SceneGraph
+from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary
+
+MAX_LINE_BYTES = 64 * 2**20
+
+_TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES // 2**20} MiB a line"
+_SCENE = msgspec.json.Decoder(SceneRecord)
+_HEADER = msgspec.json.Decoder(Header)
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_VERSION = msgspec.json.Decoder(int)
+
+
+def read_jsonl(path: str | PathLike[str], on_problem: OnProblem = refuse) -> Graphs:
+    """Check every line now, and keep only where it is: a scene is decoded when it is asked for."""
+    index = _Index(Path(path))
+    for number, offset, line in _lines(Path(path), on_problem):
+        try:
+            index.add(number, offset, line)
+        except _NewerVersionError as cause:
+            raise InputError.at(path, f"line {number}", cause) from None
+        except InputError as cause:
+            on_problem(InputError.at(path, f"line {number}", cause))
+    return index.finish()
+
+
+def write_jsonl(graphs: Iterable[SceneGraph], path: str | PathLike[str]) -> None:
+    """Write scene by scene. The file appears only when it is whole, and holds only valid lines."""
+    folder = Path(path).parent.resolve()
+    scenes = iter(graphs)
+    if isinstance(graphs, Graphs):
+        vocabulary = graphs.vocabulary
+    elif (first := next(scenes, None)) is not None:
+        vocabulary, scenes = first.vocabulary, chain([first], scenes)
+    else:
+        vocabulary = Vocabulary((), ())
+    header = Header(VERSION, vocabulary.classes, vocabulary.predicates, vocabulary.hierarchy)
+    encode = msgspec.json.Encoder(enc_hook=dict, order="deterministic").encode
+    written: set[str | int] = set()
+    with atomic_path(Path(path)) as scratch, scratch.open("wb") as file:
+        file.write(encode(header) + b"\n")
+        for position, graph in enumerate(scenes):
+            try:
+                record = to_record(graph, folder)
+                record.id = graph.id or str(position)
+                check_record(record)
+                if record.id in written:
+                    raise InputError("an earlier scene has the same id")
+                if len(line := encode(record) + b"\n") > MAX_LINE_BYTES:
+                    raise InputError(_TOO_LONG)
+            except InputError as cause:
+                raise InputError.at(path, f"scene {graph.id!r}", cause) from None
+            written.add(record.id)
+            file.write(line)
+
+
+class _NewerVersionError(InputError):
+    """Unlike a bad line, this makes the rest of the file unreadable."""
+
+
+class _Index:
+    """Where each good scene is. No file stays open, so threads and forked workers share nothing."""
+
+    def __init__(self, path: Path) -> None:
+        self.source = str(path)
+        self.folder = path.parent.resolve()
+        self.file = self.folder / path.name
+        self.classes, self.predicates = LabelIds(), LabelIds()
+        self.hierarchy: Hierarchy | None = None
+        self.line_numbers: dict[str, int] = {}  # by scene id
+        self.splits: list[str | None] = []
+        self.offsets, self.lengths, self.checksums = array("Q"), array("I"), array("I")
+
+    def add(self, number: int, offset: int, line: bytes) -> None:
+        try:
+            record = _decode(_SCENE, line)
+        except InputError:
+            # A header may also stand further down, where two files were joined with `cat`.
+            fields = _decode(_FIELDS, line)
+            if "version" not in fields or "relations" in fields:
+                raise
+            if (version := _decode(_VERSION, fields["version"])) > VERSION:
+                raise _NewerVersionError(
+                    f"format version {version} is newer than version {VERSION}; upgrade lfsgg"
+                ) from None
+            header = _decode(_HEADER, line)
+            self._learn(header.classes, header.predicates)
+            self.hierarchy = self.hierarchy or header.hierarchy
+            return
+        scene_id = str(record.id)
+        try:
+            if scene_id in self.line_numbers:
+                raise InputError(f"line {self.line_numbers[scene_id]} has the same id")
+            check_record(record)
+            self._learn(
+                [item.label for item in record.objects],
+                [relation.predicate for relation in record.relations],
+            )
+        except InputError as cause:
+            raise InputError(f"scene {scene_id!r}: {cause}") from None
+        self.line_numbers[scene_id] = number
+        self.splits.append((split := record.split_name) and sys.intern(split))
+        self.offsets.append(offset)
+        self.lengths.append(len(line))
+        self.checksums.append(crc32(line))
+
+    def _learn(self, classes: Iterable[str], predicates: Iterable[str]) -> None:
+        unseen = [
+            (ids, name)
+            for ids, names in ((self.classes, classes), (self.predicates, predicates))
+            for name in names
+            if name not in ids
+        ]
+        for ids, name in unseen:
+            if not name.strip():
+                raise InputError(f"a {'label' if ids is self.classes else 'predicate'} is empty")
+        for ids, name in unseen:
+            ids[name]
+
+    def finish(self) -> Graphs:
+        self.vocabulary = Vocabulary(
+            tuple(self.classes.names), tuple(self.predicates.names), self.hierarchy
+        )
+        ids = list(self.line_numbers)
+        self.line_numbers.clear()
+        return Graphs(self.vocabulary, ids, self.splits, self.load, self.source)
+
+    def load(self, position: int) -> SceneGraph:
+        with self.file.open("rb", buffering=0) as file:
+            file.seek(self.offsets[position])
+            line = file.read(self.lengths[position])
+        if crc32(line) != self.checksums[position]:
+            raise InputError(f"{self.source}: the file changed after it was opened; read it again")
+        record = _decode(_SCENE, line)
+        return to_graph(record, self.vocabulary, self.classes, self.predicates, self.folder)
+
+
+def _lines(path: Path, on_problem: OnProblem) -> Iterator[tuple[int, int, bytes]]:
+    """The number, byte offset and content of each line that is not blank."""
+    with path.open("rb", buffering=2**18) as file:
+        if not file.seekable():
+            raise InputError(f"{path}: this is a pipe, and scenes are read twice; save it first")
+        if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise InputError(f"{path}: the file is UTF-16; save it as UTF-8")
+        end = 0
+        for number in count(1):
+            if not (line := file.readline(MAX_LINE_BYTES + 1)):
+                return
+            if len(line) > MAX_LINE_BYTES:
+                on_problem(InputError.at(path, f"line {number}", _TOO_LONG))
+                while line and not line.endswith(b"\n"):
+                    line = file.readline(MAX_LINE_BYTES)
+                end = file.tell()
+                continue
+            end += len(line)
+            line = line.removeprefix(codecs.BOM_UTF8)
+            if line and not line.isspace():
+                yield number, end - len(line), line
+
+
+def _decode(decoder: msgspec.json.Decoder[Any], line: bytes | msgspec.Raw) -> Any:
+    try:
+        return decoder.decode(line)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from None
+    except msgspec.DecodeError as error:
+        raise InputError(f"{error}; each line must be one whole JSON object") from None
+    except UnicodeDecodeError:
+        raise InputError("the text is not UTF-8; save the file as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"nested more than about {sys.getrecursionlimit()} deep") from None

@@ -1,0 +1,159 @@
+"""The records of the JSON Lines format, their checks, and their conversion to and from graphs."""
+
+import os
+from itertools import chain
+from math import isnan, nan
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from lfsgg_core.errors import InputError
+from lfsgg_core.graph import SceneGraph
+from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary, label_key
+
+VERSION = 1
+
+_Index = Annotated[int, Meta(ge=0)]
+_Pixels = Annotated[int, Meta(gt=0, lt=2**31)]
+_NO_BOX = (nan, nan, nan, nan)
+
+
+class Header(Struct, omit_defaults=True):
+    version: Annotated[int, Meta(ge=1)]
+    classes: tuple[str, ...] = ()
+    predicates: tuple[str, ...] = ()
+    hierarchy: Hierarchy | None = None
+
+
+class ObjectRecord(Struct, omit_defaults=True, gc=False):
+    label: str
+    box: tuple[float, float, float, float] | None = None
+    score: float | None = None
+
+
+class RelationRecord(Struct, omit_defaults=True, gc=False):
+    subject: _Index
+    predicate: str
+    object: _Index
+    score: float | None = None
+
+
+class SceneRecord(Struct, omit_defaults=True, kw_only=True, gc=False):
+    id: str | int
+    image: str | list[str] | None = None
+    split: str | None = None
+    size: tuple[_Pixels, _Pixels] | None = None
+    depth: str | None = None
+    fractional_boxes: bool = False
+    boxes_ignore_exif: bool = False
+    objects: list[ObjectRecord]
+    relations: list[RelationRecord]
+
+    @property
+    def split_name(self) -> str | None:
+        return label_key(self.split or "") or None
+
+
+def check_record(record: SceneRecord) -> None:
+    """What the types cannot say."""
+    if record.id == "":
+        raise InputError("the id is empty")
+    count = len(record.objects)
+    for relation in record.relations:
+        if relation.subject >= count or relation.object >= count:
+            raise InputError(
+                f"relations[{record.relations.index(relation)}] refers to object "
+                f"{max(relation.subject, relation.object)}, but there are {count} objects "
+                "and the first is 0"
+            )
+    for index, item in enumerate(record.objects):
+        if (box := item.box) is not None and not (box[0] <= box[2] and box[1] <= box[3]):
+            raise InputError(f"objects[{index}] has the box {list(box)}, not x1, y1, x2, y2")
+    for field, items in (("objects", record.objects), ("relations", record.relations)):
+        unscored = [item.score is None for item in items]
+        if any(unscored) and not all(unscored):
+            raise InputError(f"{field}[{unscored.index(True)}] has no score, but others have")
+
+
+def to_graph(
+    record: SceneRecord,
+    vocabulary: Vocabulary,
+    classes: LabelIds,
+    predicates: LabelIds,
+    folder: Path,
+) -> SceneGraph:
+    """Convert a checked record. `classes` and `predicates` give the ids of `vocabulary`."""
+    objects, rows = record.objects, record.relations
+    relations = np.empty((len(rows), 3), dtype=np.int32)
+    relations[:, 0] = [row.subject for row in rows]
+    relations[:, 1] = [predicates[row.predicate] for row in rows]
+    relations[:, 2] = [row.object for row in rows]
+    corners = [item.box or _NO_BOX for item in objects]
+    boxes = None
+    if corners.count(_NO_BOX) < len(corners):
+        boxes = np.fromiter(chain.from_iterable(corners), np.float64).reshape(-1, 4)
+    views = [record.image] if isinstance(record.image, str) else record.image or []
+    return SceneGraph(
+        vocabulary,
+        labels=np.array([classes[item.label] for item in objects], dtype=np.int32),
+        relations=relations,
+        id=str(record.id),
+        boxes=boxes,
+        scores=_scores(rows),
+        object_scores=_scores(objects),
+        split=record.split_name,
+        images=tuple(_absolute(view, folder) for view in views if view),
+        size=record.size,
+        depth=_absolute(record.depth, folder) if record.depth else None,
+        fractional_boxes=record.fractional_boxes,
+        boxes_ignore_exif=record.boxes_ignore_exif,
+    )
+
+
+def to_record(graph: SceneGraph, folder: Path) -> SceneRecord:
+    # JSON has no infinity or NaN: they would be written as null and read back as "no score".
+    for scores in (graph.scores, graph.object_scores):
+        if scores is not None and not np.isfinite(scores).all():
+            raise InputError("a score is not a finite number")
+    if graph.boxes is not None and np.isinf(graph.boxes).any():
+        raise InputError("a box is infinite")
+    classes, predicates = graph.vocabulary.classes, graph.vocabulary.predicates
+    objects = [ObjectRecord(classes[label]) for label in graph.labels.tolist()]
+    relations = [RelationRecord(s, predicates[p], o) for s, p, o in graph.relations.tolist()]
+    if graph.boxes is not None:
+        for item, box in zip(objects, graph.boxes.astype(np.float64).tolist(), strict=True):
+            if not isnan(box[0]):
+                x1, y1, x2, y2 = (int(x) if x.is_integer() and abs(x) < 2**53 else x for x in box)
+                item.box = x1, y1, x2, y2
+    for items, scores in ((objects, graph.object_scores), (relations, graph.scores)):
+        if scores is not None:
+            for scored, score in zip(items, scores.tolist(), strict=True):
+                scored.score = score
+    views = [_relative(image, folder) for image in graph.images]
+    return SceneRecord(
+        id=graph.id,
+        image=views[0] if len(views) == 1 else views or None,
+        split=graph.split,
+        size=None if graph.size is None else (int(graph.size[0]), int(graph.size[1])),
+        depth=None if graph.depth is None else _relative(graph.depth, folder),
+        fractional_boxes=graph.fractional_boxes,
+        boxes_ignore_exif=graph.boxes_ignore_exif,
+        objects=objects,
+        relations=relations,
+    )
+
+
+def _scores(items: list[ObjectRecord] | list[RelationRecord]) -> np.ndarray | None:
+    if not items or items[0].score is None:
+        return None
+    return np.array([item.score for item in items], dtype=np.float64)
+
+
+def _absolute(name: str, folder: Path) -> Path:
+    return Path(os.path.normpath(f"{folder}/{name}" if not Path(name).anchor else name))
+
+
+def _relative(file: Path, folder: Path) -> str:
+    return Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix()
