@@ -1,0 +1,162 @@
+"""Pairing each true scene with its prediction, a chunk at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lfsgg_core.collection import Graphs
+from lfsgg_core.errors import InputError
+from lfsgg_core.graph import PREDICATE, SceneGraph
+from lfsgg_core.metrics.stack import Stack
+from lfsgg_core.vocabulary import LabelIds, Vocabulary
+
+Scenes = SceneGraph | Iterable[SceneGraph]
+
+# A chunk ends once it holds this many scenes, or this many objects and relations.
+CHUNK_SCENES = 2048
+CHUNK_ROWS = 100_000
+
+
+class Chunk(NamedTuple):
+    truth: Stack  # rows as they were given, repeats included
+    prediction: Stack  # best first, repeats included, with the truth's label ids
+
+
+class Translation:
+    """Rewrites label ids into the truth's, by name.
+
+    Each label that the truth lacks gets an id of its own past the truth's last, so it can never
+    hit, yet two different ones are not taken for a repeat.
+    """
+
+    def __init__(self, source: Vocabulary, truth: Vocabulary) -> None:
+        self.classes = _extend(truth.class_ids(source.classes), source.classes, truth.classes)
+        self.predicates = _extend(
+            truth.predicate_ids(source.predicates), source.predicates, truth.predicates
+        )
+
+    def __call__(self, stack: Stack) -> Stack:
+        relations = stack.relations.copy()
+        relations[:, PREDICATE] = self.predicates[stack.predicates]
+        return replace(stack, labels=self.classes[stack.labels], relations=relations)
+
+
+class Pairing:
+    """What a protocol scores: the true scenes of one split, and the predictions for them."""
+
+    def __init__(self, truths: Scenes, predictions: Scenes, split: str | None = None) -> None:
+        self.dataset, truths_have_ids = collect(truths, "truth")
+        self.split = split or _default_split(self.dataset)
+        whole = self.split is None or (self.split == "all" and "all" not in self.dataset.splits)
+        self.truths = self.dataset if whole else self.dataset.split(str(self.split))
+        self.predictions, predictions_have_ids = collect(predictions, "predictions")
+        if not (truths_have_ids and predictions_have_ids):
+            self.predictions = self._by_position()
+        self.vocabulary = self.truths.vocabulary
+        self.ids: list[str] = []  # of the scenes scored so far, in order
+        paired = sum(scene_id in self.predictions.positions for scene_id in self.truths.ids)
+        if not paired:
+            raise self._nothing_in_common()
+        self.counts = {
+            "skipped_images": 0,
+            "missing_predictions": 0,
+            "extra_predictions": len(self.predictions) - paired,
+            "unknown_label_relations": 0,
+        }
+        self._translate = Translation(self.predictions.vocabulary, self.vocabulary)
+
+    def chunks(
+        self,
+        *,
+        keep_empty: bool = False,
+        prepare_truth: Callable[[SceneGraph], SceneGraph] | None = None,
+    ) -> Iterator[Chunk]:
+        """Go through the scenes, once. Those with no true relation are skipped unless kept."""
+        truths: list[SceneGraph] = []
+        predictions: list[SceneGraph] = []
+        rows = 0
+        for truth in self.truths if prepare_truth is None else map(prepare_truth, self.truths):
+            if not (len(truth.relations) or keep_empty):
+                self.counts["skipped_images"] += 1
+                continue
+            prediction = self._prediction_for(truth)
+            truths.append(truth)
+            predictions.append(prediction)
+            rows += len(truth.labels) + len(truth.relations)
+            rows += len(prediction.labels) + len(prediction.relations)
+            if rows >= CHUNK_ROWS or len(truths) == CHUNK_SCENES:
+                yield self._chunk(truths, predictions)
+                truths, predictions, rows = [], [], 0
+        if truths:
+            yield self._chunk(truths, predictions)
+
+    def _prediction_for(self, truth: SceneGraph) -> SceneGraph:
+        position = self.predictions.positions.get(truth.id)
+        if position is not None:
+            return self.predictions.load(position)
+        self.counts["missing_predictions"] += 1
+        nothing = np.empty(0, dtype=np.int32)
+        return SceneGraph(self.predictions.vocabulary, nothing, nothing.reshape(0, 3), truth.id)
+
+    def _chunk(self, truths: list[SceneGraph], predictions: list[SceneGraph]) -> Chunk:
+        self.ids += [truth.id for truth in truths]
+        predicted = self._translate(Stack.of(predictions, best_first=True))
+        unknown_class = predicted.labels >= len(self.vocabulary.classes)
+        unknown = predicted.predicates >= len(self.vocabulary.predicates)
+        if unknown_class.any():
+            unknown |= unknown_class[predicted.subjects] | unknown_class[predicted.objects]
+        self.counts["unknown_label_relations"] += int(unknown.sum())
+        return Chunk(Stack.of(truths), predicted)
+
+    def _by_position(self) -> Graphs:
+        for truths in (self.truths, self.dataset):
+            if len(truths) == len(self.predictions):
+                return replace(self.predictions, ids=truths.ids)
+        raise InputError(
+            f"graphs without ids pair by position, but there are {len(self.truths)} true scenes "
+            f"and {len(self.predictions)} predictions"
+        )
+
+    def _nothing_in_common(self) -> InputError:
+        for side in (self.truths, self.predictions):
+            if not len(side):
+                return InputError(f"{side.source}: there are no scenes")
+        predicted_id = self.predictions.ids[0]
+        message = (
+            f"{self.truths.source} and {self.predictions.source} have no scene id in common: "
+            f"the first has {self.truths.ids[0]!r} and the second {predicted_id!r}"
+        )
+        if predicted_id in self.dataset.positions:
+            home = self.dataset.splits[self.dataset.positions[predicted_id]] or "all"
+            message += f", which is outside the {self.split} split; score it with --split {home}"
+        return InputError(message)
+
+
+def collect(scenes: Scenes, source: str) -> tuple[Graphs, bool]:
+    """The scenes as Graphs, and whether they came with ids."""
+    if isinstance(scenes, Graphs):
+        return scenes, True
+    graphs = list(scenes) if isinstance(scenes, Iterable) else [scenes]
+    if not all(isinstance(graph, SceneGraph) for graph in graphs):
+        raise InputError(f"{source} must be scene graphs; `read_graphs` reads them from a path")
+    return Graphs.of(graphs, source), not graphs or any(graph.id for graph in graphs)
+
+
+def _default_split(dataset: Graphs) -> str | None:
+    if "test" in dataset.split_names:
+        return "test"
+    if len(set(dataset.splits)) > 1:
+        names = ", ".join((*dataset.split_names, "all"))
+        raise InputError(f"{dataset.source}: there is no test split; give --split one of {names}")
+    return next(iter(dataset.split_names), None)
+
+
+def _extend(
+    ids: NDArray[np.int32], names: Sequence[str], known: Sequence[str]
+) -> NDArray[np.int32]:
+    unknown, fresh = np.flatnonzero(ids < 0), LabelIds()
+    ids[unknown] = [len(known) + fresh[names[label]] for label in unknown]
+    return ids
