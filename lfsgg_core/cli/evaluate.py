@@ -1,3 +1,62 @@
+"""`lfsgg evaluate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
+from typer import Argument, Option
 
 app = typer.Typer()
+
+
+@app.command()
+def evaluate(
+    truth: Annotated[Path, Argument(help="A dataset or a file of true graphs.")],
+    predictions: Annotated[Path, Argument(help="Predicted graphs, in any readable format.")],
+    protocol: Annotated[
+        str,
+        Option(help="location-free, pix2sg-paper, boxes, hiermotif-paper, open-images or 4d-or."),
+    ] = "location-free",
+    split: Annotated[
+        str | None, Option(help="The split to score, or all. [default: test, if there is one]")
+    ] = None,
+    k: Annotated[
+        list[int] | None, Option("--k", help="A cut-off; repeat for more. [default: 20, 50, 100]")
+    ] = None,
+    seen: Annotated[
+        Path | None,
+        Option(help="Training graphs, for zero-shot recall. [default: the truth's train split]"),
+    ] = None,
+    per_pair: Annotated[
+        int | None,
+        Option(help="boxes: predicates ranked for each ordered pair; 0 is no limit. [default: 1]"),
+    ] = None,
+    synonyms: Annotated[
+        bool | None, Option(help="hiermotif-paper: accept synonymous classes. [default: on]")
+    ] = None,
+    pooled: Annotated[
+        bool | None, Option(help="hiermotif-paper: pool all true relations. [default: on]")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object, in fractions.")] = False,
+    per_predicate: Annotated[
+        bool, Option("--per-predicate", help="Add a table by predicate; JSON always has it.")
+    ] = False,
+    per_image: Annotated[bool, Option("--per-image", help="Add each image's results.")] = False,
+) -> None:
+    """Score predicted scene graphs against true ones."""
+    from lfsgg_core import datasets, metrics
+
+    options: dict[str, Any] = {
+        "k": k or None,
+        "seen": seen and datasets.read_graphs(seen),
+        "per_pair": per_pair,
+        "synonyms": synonyms,
+        "pooled": pooled,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    sides = datasets.read_graphs(truth), datasets.read_graphs(predictions)
+    result = metrics.evaluate(*sides, protocol, split=split, **given)
+    if as_json:
+        typer.echo(result.to_json(per_image=per_image))
+    else:
+        typer.echo(result.to_text(per_predicate=per_predicate, per_image=per_image))

@@ -7,10 +7,12 @@ from numbers import Integral
 from typing import Any
 
 from lfsgg_core.errors import InputError
+from lfsgg_core.metrics.box_matching import box_iou
+from lfsgg_core.metrics.boxes import BoxHits, box_hits
 from lfsgg_core.metrics.evaluation import Evaluation
 from lfsgg_core.metrics.pairing import Pairing, Scenes
 
-__all__ = ["PROTOCOLS", "Evaluation", "evaluate"]
+__all__ = ["PROTOCOLS", "BoxHits", "Evaluation", "box_hits", "box_iou", "evaluate"]
 
 # Each module has `score(pairing, *, its options) -> Figures`, and is imported when asked for.
 PROTOCOLS = {

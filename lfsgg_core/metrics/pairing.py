@@ -11,7 +11,7 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import PREDICATE, SceneGraph
 from lfsgg_core.metrics.stack import Stack
-from lfsgg_core.vocabulary import LabelIds, Vocabulary
+from lfsgg_core.vocabulary import Vocabulary
 
 Scenes = SceneGraph | Iterable[SceneGraph]
 
@@ -33,15 +33,17 @@ class Translation:
     """
 
     def __init__(self, source: Vocabulary, truth: Vocabulary) -> None:
-        self.classes = _extend(truth.class_ids(source.classes), source.classes, truth.classes)
-        self.predicates = _extend(
-            truth.predicate_ids(source.predicates), source.predicates, truth.predicates
+        self.vocabulary = Vocabulary(
+            truth.classes + _lacking(source.classes, truth.class_ids(source.classes)),
+            truth.predicates + _lacking(source.predicates, truth.predicate_ids(source.predicates)),
         )
+        self._classes = self.vocabulary.class_ids(source.classes)
+        self._predicates = self.vocabulary.predicate_ids(source.predicates)
 
     def __call__(self, stack: Stack) -> Stack:
         relations = stack.relations.copy()
-        relations[:, PREDICATE] = self.predicates[stack.predicates]
-        return replace(stack, labels=self.classes[stack.labels], relations=relations)
+        relations[:, PREDICATE] = self._predicates[stack.predicates]
+        return replace(stack, labels=self._classes[stack.labels], relations=relations)
 
 
 class Pairing:
@@ -67,6 +69,9 @@ class Pairing:
             "unknown_label_relations": 0,
         }
         self._translate = Translation(self.predictions.vocabulary, self.vocabulary)
+        self._merge_namesakes = Translation(self.vocabulary, self.vocabulary)
+        self.joint_vocabulary = self._translate.vocabulary  # names every id in a chunk
+        self.sources = self.truths.source, self.predictions.source
 
     def chunks(
         self,
@@ -109,7 +114,7 @@ class Pairing:
         if unknown_class.any():
             unknown |= unknown_class[predicted.subjects] | unknown_class[predicted.objects]
         self.counts["unknown_label_relations"] += int(unknown.sum())
-        return Chunk(Stack.of(truths), predicted)
+        return Chunk(self._merge_namesakes(Stack.of(truths)), predicted)
 
     def _by_position(self) -> Graphs:
         for truths in (self.truths, self.dataset):
@@ -154,9 +159,5 @@ def _default_split(dataset: Graphs) -> str | None:
     return next(iter(dataset.split_names), None)
 
 
-def _extend(
-    ids: NDArray[np.int32], names: Sequence[str], known: Sequence[str]
-) -> NDArray[np.int32]:
-    unknown, fresh = np.flatnonzero(ids < 0), LabelIds()
-    ids[unknown] = [len(known) + fresh[names[label]] for label in unknown]
-    return ids
+def _lacking(names: Sequence[str], ids: NDArray[np.int32]) -> tuple[str, ...]:
+    return tuple(names[label] for label in np.flatnonzero(ids < 0))

@@ -1,4 +1,4 @@
-"""The recall family, added up once for every protocol: R@K, mR@K and zR@K."""
+"""The recall family, added up once for every protocol: R@K, mR@K and their zero-shot forms."""
 
 from collections.abc import Sequence
 
@@ -39,91 +39,107 @@ class Recall:
         self._all_predicates = all_predicates
         self._predicates = pairing.vocabulary.predicates
         self._group, groups = deal(len(pairing.truths), len(self._predicates))
-        # The last axis holds a denominator and then one numerator for each K.
-        self._overall = np.zeros((groups, 1 + len(k)))
-        self._zero_shot = np.zeros((groups, 1 + len(k)))
-        self._by_predicate = np.zeros((groups, len(self._predicates), 1 + len(k)))
+        shape = groups, len(self._predicates), 1 + len(k)
+        self._all_rows = _Sums(shape, pooled, pooled_predicates)
+        self._zero_shot = _Sums(shape, pooled, pooled_predicates)
         self._by_image = [np.empty((0, 1 + len(k)))]
-        self._support = np.zeros(len(self._predicates), dtype=np.intp)
-        self._scenes = self._zero_shot_rows = 0
+        self._scenes = 0
 
     def add(self, truth: Stack, hits: NDArray[np.bool_] | Floats) -> None:
         """`hits` [R, K] says how far each true row is hit at each K, from 0 to 1."""
         group = self._group[self._scenes : self._scenes + len(truth)]
         self._scenes += len(truth)
-        rows = np.column_stack([np.ones(len(hits)), hits])
-
-        by_image = _sum_by(truth.scene, rows, len(truth))
-        self._by_image.append(by_image)
-        np.add.at(self._overall, group, _weigh(by_image, self._pooled))
-
-        width = len(self._predicates)
-        cells, cell = np.unique(truth.scene * width + truth.predicates, return_inverse=True)
-        by_cell = _weigh(_sum_by(cell, rows, len(cells)), self._pooled_predicates)
-        np.add.at(self._by_predicate, (group[cells // width], cells % width), by_cell)
-        self._support += np.bincount(truth.predicates, minlength=width)
-
+        self._by_image.append(self._all_rows.add(truth, hits, group))
         if self._seen is not None:
             unseen = self._seen.unseen(truth.class_triplets())
-            by_image = _sum_by(truth.scene[unseen], rows[unseen], len(truth))
-            np.add.at(self._zero_shot, group, _weigh(by_image, self._pooled))
-            self._zero_shot_rows += int(unseen.sum())
+            self._zero_shot.add(truth.select(unseen), hits[unseen], group)
 
-    def figures(self) -> Figures:
-        present = np.flatnonzero(self._support)
-        by_predicate = self._by_predicate[:, present]
-        divisor = len(self._predicates) if self._all_predicates else len(present)
-
-        def mean_recall(totals: Floats) -> Floats:
-            return ratio(_recall(totals).sum(axis=1), divisor)
-
-        figures = Figures(counts={"true_relations": int(self._support.sum())})
-        figures.record(self._keys("R"), *estimate(_recall, self._overall))
-        figures.record(self._keys("mR"), *estimate(mean_recall, by_predicate))
+    def figures(self, families: Sequence[str] = ("R", "mR", "zR")) -> Figures:
+        """Any of R, mR, zR and zmR. The last two are left out if no true row is zero-shot."""
+        figures = Figures(counts={"true_relations": int(self._all_rows.support.sum())})
         if self._seen is not None:
-            figures.counts["zero_shot_relations"] = self._zero_shot_rows
-        if self._zero_shot_rows:
-            figures.record(self._keys("zR"), *estimate(_recall, self._zero_shot))
+            figures.counts["zero_shot_relations"] = int(self._zero_shot.support.sum())
+        for family in families:
+            sums = self._zero_shot if family.startswith("z") else self._all_rows
+            if sums is self._zero_shot and not sums.support.any():
+                figures.notes.append(self._why_no_zero_shot())
+                continue
+            values = sums.mean_recall(self._all_predicates) if "m" in family else sums.recall()
+            figures.record(self._keys(family), *values)
+            figures.notes.append(self._meaning(family))
 
-        keys = self._keys("R")
-        for predicate, recalls in zip(present, _recall(by_predicate.sum(axis=0)), strict=True):
+        keys, support = self._keys("R"), self._all_rows.support
+        recalls = _recall(self._all_rows.by_predicate.sum(axis=0))
+        for predicate in np.flatnonzero(support):
             figures.per_predicate[self._predicates[predicate]] = {
-                "true_relations": int(self._support[predicate]),
-                **dict(zip(keys, recalls.tolist(), strict=True)),
+                "true_relations": int(support[predicate]),
+                **dict(zip(keys, recalls[predicate].tolist(), strict=True)),
             }
         by_image = np.concatenate(self._by_image)
         figures.per_image["true_relations"] = by_image[:, 0].astype(np.intp)
         figures.per_image.update(zip(keys, _recall(by_image).T, strict=True))
-        figures.notes += self._notes(len(present))
         return figures
 
     def _keys(self, family: str) -> list[str]:
         return [self._name.format(f"{family}@{k}") for k in self._k]
 
-    def _notes(self, present: int) -> list[str]:
-        total = len(self._predicates)
-        overall = "pooled over all true relations" if self._pooled else "the mean over images"
-        within = "pooled" if self._pooled_predicates else "a mean over the images that have it"
+    def _meaning(self, family: str) -> str:
+        if family == "R":
+            if self._pooled:
+                return "R is pooled over all true relations, not averaged per image."
+            return "R is computed per image, then averaged over images."
+        if self._seen is not None and family.startswith("z"):
+            return f"{family} is {family[1:]} on the class triplets that {self._seen.origin} lacks."
+        present, total = np.count_nonzero(self._all_rows.support), len(self._predicates)
         if present == total:
-            across = f"all {total} predicates"
+            across = f"every predicate of the vocabulary ({total})"
         elif self._all_predicates:
             across = (
                 f"all {total} predicates of the vocabulary, counting 0 for the {total - present} "
                 "that the scored truth lacks"
             )
         else:
-            across = f"the {present} predicates in the scored truth, of {total} in the vocabulary"
+            across = f"the predicates in the scored truth ({present} of the vocabulary's {total})"
+        within = "pooled" if self._pooled_predicates else "a mean over the images that have it"
+        return f"mR averages {across}; a predicate's recall is {within}."
+
+    def _why_no_zero_shot(self) -> str:
         if self._seen is None:
-            zero_shot = "zR is left out: there is no training split to compare with."
-        elif not self._zero_shot_rows:
-            zero_shot = f"zR is left out: every true class triplet is in {self._seen.origin}."
-        else:
-            zero_shot = f"zR is R on the class triplets that {self._seen.origin} lacks."
-        return [
-            f"R is {overall}." if self._pooled else f"R is {overall} of each image's recall.",
-            f"mR averages {across}; a predicate's recall is {within}.",
-            zero_shot,
-        ]
+            return "There is no zero-shot recall, since there is no training split to compare with."
+        return f"There is no zero-shot recall, since {self._seen.origin} has every class triplet."
+
+
+class _Sums:
+    """Sums by bootstrap group. The last axis is a denominator, then a numerator for each K."""
+
+    def __init__(self, shape: tuple[int, int, int], pooled: bool, pooled_predicates: bool) -> None:
+        groups, predicates, columns = shape
+        self._pooled, self._pooled_predicates = pooled, pooled_predicates
+        self.overall = np.zeros((groups, columns))
+        self.by_predicate = np.zeros(shape)
+        self.support = np.zeros(predicates, dtype=np.intp)  # true rows
+
+    def add(self, truth: Stack, hits: NDArray, group: NDArray[np.intp]) -> Floats:
+        """Returns each scene's count of true rows and its hits [S, 1 + K]."""
+        rows, width = np.column_stack([np.ones(len(hits)), hits]), len(self.support)
+        by_image = _sum_by(truth.scene, rows, len(truth))
+        np.add.at(self.overall, group, _weigh(by_image, self._pooled))
+        cells, cell = np.unique(truth.scene * width + truth.predicates, return_inverse=True)
+        by_cell = _weigh(_sum_by(cell, rows, len(cells)), self._pooled_predicates)
+        np.add.at(self.by_predicate, (group[cells // width], cells % width), by_cell)
+        self.support += np.bincount(truth.predicates, minlength=width)
+        return by_image
+
+    def recall(self) -> tuple[Floats, Floats]:
+        return estimate(_recall, self.overall)
+
+    def mean_recall(self, all_predicates: bool) -> tuple[Floats, Floats]:
+        present = np.flatnonzero(self.support)
+        divisor = len(self.support) if all_predicates else len(present)
+        return estimate(
+            lambda totals: ratio(_recall(totals).sum(axis=1), divisor),
+            self.by_predicate.take(present, axis=1),
+        )
 
 
 def _sum_by(index: NDArray[np.intp], rows: Floats, size: int) -> Floats:

@@ -93,7 +93,7 @@ def occurrence(keys: NDArray[np.integer]) -> NDArray[np.intp]:
     """[R] how many times each key has appeared before."""
     order = np.argsort(keys, kind="stable")
     places = np.arange(len(keys))
-    is_new = np.diff(keys[order], prepend=-1) != 0
+    is_new = np.diff(keys[order], prepend=0) != 0
     earlier = np.empty_like(places)
     earlier[order] = places - np.maximum.accumulate(places * is_new)
     return earlier

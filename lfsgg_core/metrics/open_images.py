@@ -1,0 +1,100 @@
+"""Protocol `open-images`: R@50, weighted mean average precision, and their weighted sum."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lfsgg_core.metrics.bootstrap import Floats, ratio
+from lfsgg_core.metrics.box_matching import MIN_IOU, BoxMatcher, Rows
+from lfsgg_core.metrics.boxes import shortlist
+from lfsgg_core.metrics.figures import Figures
+from lfsgg_core.metrics.pairing import Pairing
+from lfsgg_core.metrics.recall import Recall
+from lfsgg_core.metrics.stack import Stack, occurrence
+
+PER_PAIR, PER_IMAGE, RECALL_K = 2, 100, 50
+NEGLIGIBLE_SCORE = 1e-5
+SCORE_WEIGHTS = {"R@50": 0.2, "wmAP_rel": 0.4, "wmAP_phr": 0.4}
+
+# What average precision needs of each candidate, kept until every image has been seen.
+_DETECTION = np.dtype([("predicate", "i4"), ("score", "f8"), ("rel", "?"), ("phr", "?")])
+
+
+def score(pairing: Pairing) -> Figures:
+    """The research protocol of Open Images V6, as PySGG computes it."""
+    recall = Recall(pairing, [RECALL_K], pooled=True, pooled_predicates=True)
+    detections = [np.empty(0, _DETECTION)]
+    unscored = negligible = 0
+    for truth, prediction in pairing.chunks():
+        matcher = BoxMatcher(truth, prediction, pairing.sources)
+        ranked = shortlist(prediction, PER_IMAGE, PER_PAIR)
+        scores, kept = _scores(ranked)
+        ranked = ranked.select(kept)
+        recall.add(truth, matcher.first_hits(ranked)[:, None] < RECALL_K)
+        found = np.empty(len(ranked.scene), _DETECTION)
+        found["predicate"], found["score"] = ranked.predicates, scores[kept]
+        found["rel"] = _true_positives(matcher, ranked, matcher.relation_iou)
+        found["phr"] = _true_positives(matcher, ranked, matcher.phrase_iou)
+        detections.append(found)
+        negligible += int((~kept).sum())
+        unscored += sum(g.scores is None and len(g.relations) > 0 for g in prediction.graphs)
+
+    figures = recall.figures(("R",))
+    _add_average_precisions(figures, np.concatenate(detections), pairing)
+    figures.metrics["score"] = sum(figures.metrics[key] * w for key, w in SCORE_WEIGHTS.items())
+    figures.counts["relations_dropped_for_a_negligible_score"] = negligible
+    figures.notes += [
+        f"Each ordered pair offers {PER_PAIR} predicates, and each image {PER_IMAGE} relations.",
+        "wmAP weights each predicate's average precision by its share of the true relations.",
+        "The score is 0.2 R@50 + 0.4 wmAP_rel + 0.4 wmAP_phr.",
+    ]
+    if unscored:
+        figures.notes.append(f"Predictions without scores, given 1 / rank instead: {unscored:,}.")
+    return figures
+
+
+def average_precision(correct: NDArray[np.bool_], true_relations: int) -> float:
+    """The area under the precision envelope of detections [D], best first (all-points VOC)."""
+    places = np.flatnonzero(correct) + 1
+    precision = np.arange(1, len(places) + 1) / places
+    return float(np.maximum.accumulate(precision[::-1]).sum() / true_relations)
+
+
+def _scores(ranked: Stack) -> tuple[Floats, NDArray[np.bool_]]:
+    """[R] each relation's score, and whether it is high enough to keep."""
+    scores, kept = 1 / (1 + ranked.ranks), np.ones(len(ranked.scene), dtype=bool)
+    starts = ranked.relation_starts
+    for graph, start, end in zip(ranked.graphs, starts[:-1], starts[1:], strict=True):
+        if graph.scores is not None:
+            scores[start:end] = graph.scores[ranked.rows[start:end]]
+            # The floor is meant for probabilities; it would drop every log-probability.
+            if graph.scores.min(initial=0) >= 0:
+                kept[start:end] = scores[start:end] > NEGLIGIBLE_SCORE
+    return scores, kept
+
+
+def _true_positives(
+    matcher: BoxMatcher, ranked: Stack, iou: Callable[[Rows, Stack, Rows], NDArray[np.float32]]
+) -> NDArray[np.bool_]:
+    """[R] Each candidate claims the true row that it overlaps most; the first claim counts."""
+    claim = np.full(len(ranked.scene), -1)
+    for true, predicted in matcher.namesakes(ranked):
+        overlap = iou(true, ranked, predicted)
+        order = np.lexsort((-overlap, predicted))
+        best = order[(occurrence(predicted[order]) == 0) & (overlap[order] > MIN_IOU)]
+        claim[predicted[best]] = true[best]
+    return (claim >= 0) & (occurrence(claim) == 0)
+
+
+def _add_average_precisions(figures: Figures, detections: NDArray, pairing: Pairing) -> None:
+    detections = detections[np.lexsort((-detections["score"], detections["predicate"]))]
+    predicates = pairing.vocabulary.predicate_ids(figures.per_predicate)
+    starts, ends = np.searchsorted(detections["predicate"], [predicates, predicates + 1])
+    for kind in "rel", "phr":
+        weighted = 0.0
+        for row, start, end in zip(figures.per_predicate.values(), starts, ends, strict=True):
+            support = int(row["true_relations"])
+            row[f"AP_{kind}"] = average_precision(detections[kind][start:end], support)
+            weighted += support * row[f"AP_{kind}"]
+        figures.metrics[f"wmAP_{kind}"] = float(ratio(weighted, figures.counts["true_relations"]))
