@@ -1,0 +1,51 @@
+"""Reading and writing datasets. Each format's module is imported only when a path needs it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from lfsgg_core.collection import Graphs
+from lfsgg_core.datasets.formats import PHOTOS, TABLE_SUFFIXES, recognise
+from lfsgg_core.datasets.options import ReadOptions
+from lfsgg_core.datasets.splits import with_standard_split_names
+from lfsgg_core.datasets.top_labels import with_top_labels
+from lfsgg_core.errors import InputError, OnProblem, refuse
+from lfsgg_core.graph import SceneGraph
+
+__all__ = ["ReadOptions", "read_graphs", "write_graphs"]
+
+
+def read_graphs(
+    path: str | PathLike[str], *, on_problem: OnProblem = refuse, **options: Any
+) -> Graphs:
+    """Read a dataset, a file of graphs or bare photos; the format is recognised from `path`.
+
+    `options` are the fields of `ReadOptions`. A bad record goes to `on_problem`, and is left out
+    if that returns.
+    """
+    path = Path(path).expanduser()
+    settings = ReadOptions(on_problem, **options)
+    found, files = recognise(path)
+    if found is PHOTOS and settings.annotated:
+        raise InputError(f"{path}: found photos but no annotations")
+    graphs = with_standard_split_names(replace(found.read(files, settings), source=str(path)))
+    if (ignored := settings.ignore_exif) is not None:
+        graphs = graphs.map(lambda graph: replace(graph, boxes_ignore_exif=ignored))
+    return with_top_labels(graphs, settings.top_classes, settings.top_predicates)
+
+
+def write_graphs(graphs: Iterable[SceneGraph], path: str | PathLike[str]) -> None:
+    """Write JSON Lines, which holds everything, or a triplet table, which holds no boxes."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() == ".jsonl":
+        from lfsgg_core.datasets.jsonl import write_jsonl
+
+        write_jsonl(graphs, path)
+    elif path.suffix.lower() in TABLE_SUFFIXES:
+        from lfsgg_core.datasets.tables.writing import write_table
+
+        write_table(Graphs.of(graphs), path)
+    else:
+        raise InputError(f"{path}: the name must end in .jsonl, {', '.join(TABLE_SUFFIXES)}")

@@ -1,0 +1,76 @@
+"""Finding a scene's photo on disk."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from lfsgg_core.datasets.options import ReadOptions
+from lfsgg_core.errors import InputError
+from lfsgg_core.vocabulary import label_key
+
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif")
+
+
+def visible_entries(folder: Path) -> list[os.DirEntry[str]]:
+    """A folder's entries by name, without hidden files and Office's lock files."""
+    with os.scandir(folder) as entries:
+        visible = [entry for entry in entries if not entry.name.startswith((".", "~$"))]
+    return sorted(visible, key=lambda entry: entry.name)
+
+
+def photo_stem(name: str) -> str:
+    """The name without a photo's suffix; `take.1` has none."""
+    return name.rpartition(".")[0] if name.lower().endswith(PHOTO_SUFFIXES) else name
+
+
+class PhotoFinder:
+    """Looks for a name in the first of `folders` as it is written, and then in all of them.
+
+    The second look ignores letter case, and then the suffix, but accepts only a single match.
+    A photo that is not found gets the path where it was expected.
+    """
+
+    def __init__(self, folders: Iterable[Path], options: ReadOptions) -> None:
+        if options.images is not None:
+            given = Path(options.images).expanduser()
+            if not given.is_dir():
+                raise InputError(f"{given}: --images must name a folder")
+            folders = [given, *subfolders(given)]
+        candidates = [folder.absolute() for folder in folders]
+        self.folders = [folder for folder in candidates if os.access(folder, os.R_OK | os.X_OK)]
+        self.home = (self.folders or candidates)[0]
+
+    def __call__(self, name: str) -> Path:
+        name = name.replace("\\", "/")
+        expected = self.home / name
+        if not self.folders or os.path.isfile(expected):  # noqa: PTH113 (no error for a long name)
+            return expected
+        file_name = label_key(expected.name)
+        found = self._listing.get(file_name) or self._listing.get(photo_stem(file_name), [])
+        if "/" in name and len(found) > 1:
+            found = [path for path in found if Path(path).parent.name == expected.parent.name]
+        elif len(found) > 1:
+            found = [path for path in found if Path(path).parent == self.home]
+        return Path(found[0]) if len(found) == 1 else expected
+
+    @cached_property
+    def _listing(self) -> dict[str, list[str]]:
+        listing: dict[str, list[str]] = {}
+        for folder in dict.fromkeys(folder.resolve() for folder in self.folders):
+            for entry in visible_entries(folder):
+                if entry.name.lower().endswith(PHOTO_SUFFIXES):
+                    file_name = label_key(entry.name)
+                    listing.setdefault(file_name, []).append(entry.path)
+                    listing.setdefault(photo_stem(file_name), []).append(entry.path)
+        return listing
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return [Path(entry) for entry in visible_entries(folder) if entry.is_dir()]
+
+
+def usual_folders(file: Path, *names: str) -> list[Path]:
+    """The named folders beside an annotation file, and beside the folder that holds it."""
+    folder = file.absolute().parent
+    return [root / name for root in (folder, folder.parent) for name in names]
