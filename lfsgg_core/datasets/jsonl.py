@@ -187,9 +187,7 @@ def _decode(decoder: msgspec.json.Decoder[Any], line: bytes | msgspec.Raw) -> An
         return decoder.decode(line)
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
-    except msgspec.DecodeError as error:
-        raise InputError(f"{error}; each line must be one whole JSON object") from None
-    except UnicodeDecodeError:
-        raise InputError("the text is not UTF-8; save the file as UTF-8") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{error}; each line must be one whole JSON object, in UTF-8") from None
     except RecursionError:
         raise InputError(f"nested more than about {sys.getrecursionlimit()} deep") from None

@@ -132,7 +132,7 @@ def test_a_newer_version_is_refused_even_by_a_checker(save):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_another_encoding_is_named(save, encoding):
-    with pytest.raises(InputError, match="as UTF-8"):
+    with pytest.raises(InputError, match="(as|in) UTF-8"):
         read_jsonl(save(line().replace("hat", "béret"), encoding))
 
 
