@@ -1,6 +1,7 @@
 """Protocol `boxes`: the standard recalls, as Scene-Graph-Benchmark computes them."""
 
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 from typing import NamedTuple
 
@@ -29,10 +30,11 @@ def score(
     known = seen_triplets(pairing, seen)
     constrained = Recall(pairing, k, known, all_predicates=True)
     unconstrained = Recall(pairing, k, known, name="ng-{}", all_predicates=True)
-    for truth, prediction in pairing.chunks():
+    for truth, prediction in pairing.chunks(ranking=partial(contenders, k=max(k))):
         matcher = BoxMatcher(truth, prediction, pairing.sources)
+        distinct = prediction.distinct()
         for recall, most in (constrained, limit), (unconstrained, None):
-            first_hits = matcher.first_hits(shortlist(prediction, max(k), most))
+            first_hits = matcher.first_hits(shortlist(distinct, max(k), most))
             recall.add(truth, first_hits[:, None] < k)
     allowed = f"at most {limit}" if limit else "any number"
     notes = [
@@ -43,16 +45,26 @@ def score(
 
 
 def shortlist(prediction: Stack, k: int, per_pair: int | None) -> Stack:
-    """Each scene's best `k` distinct relations, with at most `per_pair` for an ordered pair."""
-    # A model may score every predicate of every pair, so look only as deep as it takes to fill k.
-    available, depth = np.diff(prediction.relation_starts), 2 * k
-    while True:
-        kept = prediction.top(depth).distinct()
-        if per_pair is not None:
-            kept = kept.select(occurrence(kept.pair_keys()) < per_pair)
-        if ((np.diff(kept.relation_starts) >= k) | (available <= depth)).all():
-            return kept.top(k)
+    """Each scene's first `k` relations, with at most `per_pair` for an ordered pair."""
+    if per_pair is not None:
+        prediction = prediction.select(occurrence(prediction.pair_keys()) < per_pair)
+    return prediction.top(k)
+
+
+def contenders(graph: SceneGraph, k: int) -> NDArray[np.intp]:
+    """The head of `graph.ranking()`, long enough for any shortlist of `k`.
+
+    A model may score every predicate of every pair, and sorting them all would take most of the
+    time. Nothing below the `k`th distinct pair can make the list.
+    """
+    depth = 4 * k
+    while graph.scores is not None and 2 * depth < len(graph.scores):
+        rows = np.flatnonzero(graph.scores >= np.partition(graph.scores, -depth)[-depth])
+        pairs = graph.relations[rows] @ [len(graph.labels), 0, 1]
+        if len(set(pairs.tolist())) >= k:
+            return rows[graph.select_relations(rows).ranking()]
         depth *= 4
+    return graph.ranking()
 
 
 class BoxHits(NamedTuple):
@@ -66,7 +78,7 @@ def box_hits(
 ) -> BoxHits:
     """What the `boxes` protocol counts in one scene, for drawing."""
     translate = Translation(prediction.vocabulary, truth.vocabulary)
-    predicted = translate(Stack.of([prediction], best_first=True))
+    predicted = translate(Stack.of([prediction], SceneGraph.ranking)).distinct()
     ranked = shortlist(predicted, len(predicted.scene) if k is None else k, _pair_limit(per_pair))
     true_hit, ranked_hit = np.zeros(len(truth.relations), bool), np.zeros(len(ranked.rows), bool)
     rows = Translation(truth.vocabulary, truth.vocabulary)(Stack.of([truth]))

@@ -1,13 +1,14 @@
 """Protocol `open-images`: R@50, weighted mean average precision, and their weighted sum."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lfsgg_core.metrics.bootstrap import Floats, ratio
 from lfsgg_core.metrics.box_matching import MIN_IOU, BoxMatcher, Rows
-from lfsgg_core.metrics.boxes import shortlist
+from lfsgg_core.metrics.boxes import contenders, shortlist
 from lfsgg_core.metrics.figures import Figures
 from lfsgg_core.metrics.pairing import Pairing
 from lfsgg_core.metrics.recall import Recall
@@ -26,9 +27,9 @@ def score(pairing: Pairing) -> Figures:
     recall = Recall(pairing, [RECALL_K], pooled=True, pooled_predicates=True)
     detections = [np.empty(0, _DETECTION)]
     unscored = negligible = 0
-    for truth, prediction in pairing.chunks():
+    for truth, prediction in pairing.chunks(ranking=partial(contenders, k=PER_IMAGE)):
         matcher = BoxMatcher(truth, prediction, pairing.sources)
-        ranked = shortlist(prediction, PER_IMAGE, PER_PAIR)
+        ranked = shortlist(prediction.distinct(), PER_IMAGE, PER_PAIR)
         scores, kept = _scores(ranked)
         ranked = ranked.select(kept)
         recall.add(truth, matcher.first_hits(ranked)[:, None] < RECALL_K)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lfsgg_core.collection import Graphs
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import PREDICATE, SceneGraph
-from lfsgg_core.metrics.stack import Stack
+from lfsgg_core.metrics.stack import RowOrder, Stack
 from lfsgg_core.vocabulary import Vocabulary
 
 Scenes = SceneGraph | Iterable[SceneGraph]
@@ -78,6 +78,7 @@ class Pairing:
         *,
         keep_empty: bool = False,
         prepare_truth: Callable[[SceneGraph], SceneGraph] | None = None,
+        ranking: RowOrder = SceneGraph.ranking,
     ) -> Iterator[Chunk]:
         """Go through the scenes, once. Those with no true relation are skipped unless kept."""
         truths: list[SceneGraph] = []
@@ -93,10 +94,10 @@ class Pairing:
             rows += len(truth.labels) + len(truth.relations)
             rows += len(prediction.labels) + len(prediction.relations)
             if rows >= CHUNK_ROWS or len(truths) == CHUNK_SCENES:
-                yield self._chunk(truths, predictions)
+                yield self._chunk(truths, predictions, ranking)
                 truths, predictions, rows = [], [], 0
         if truths:
-            yield self._chunk(truths, predictions)
+            yield self._chunk(truths, predictions, ranking)
 
     def _prediction_for(self, truth: SceneGraph) -> SceneGraph:
         position = self.predictions.positions.get(truth.id)
@@ -106,15 +107,17 @@ class Pairing:
         nothing = np.empty(0, dtype=np.int32)
         return SceneGraph(self.predictions.vocabulary, nothing, nothing.reshape(0, 3), truth.id)
 
-    def _chunk(self, truths: list[SceneGraph], predictions: list[SceneGraph]) -> Chunk:
+    def _chunk(
+        self, truths: list[SceneGraph], predictions: list[SceneGraph], ranking: RowOrder
+    ) -> Chunk:
         self.ids += [truth.id for truth in truths]
-        predicted = self._translate(Stack.of(predictions, best_first=True))
-        unknown_class = predicted.labels >= len(self.vocabulary.classes)
-        unknown = predicted.predicates >= len(self.vocabulary.predicates)
-        if unknown_class.any():
-            unknown |= unknown_class[predicted.subjects] | unknown_class[predicted.objects]
-        self.counts["unknown_label_relations"] += int(unknown.sum())
-        return Chunk(self._merge_namesakes(Stack.of(truths)), predicted)
+        if self.joint_vocabulary != self.vocabulary:
+            triplets = self._translate(Stack.of(predictions)).class_triplets()
+            unknown = (triplets >= triplet_shape(self.vocabulary)).any(axis=1)
+            self.counts["unknown_label_relations"] += int(unknown.sum())
+        return Chunk(
+            self._merge_namesakes(Stack.of(truths)), self._translate(Stack.of(predictions, ranking))
+        )
 
     def _by_position(self) -> Graphs:
         for truths in (self.truths, self.dataset):
@@ -148,6 +151,11 @@ def collect(scenes: Scenes, source: str) -> tuple[Graphs, bool]:
     if not all(isinstance(graph, SceneGraph) for graph in graphs):
         raise InputError(f"{source} must be scene graphs; `read_graphs` reads them from a path")
     return Graphs.of(graphs, source), not graphs or any(graph.id for graph in graphs)
+
+
+def triplet_shape(vocabulary: Vocabulary) -> tuple[int, int, int]:
+    """How many ids each column of a class triplet can take."""
+    return len(vocabulary.classes), len(vocabulary.predicates), len(vocabulary.classes)
 
 
 def _default_split(dataset: Graphs) -> str | None:

@@ -1,6 +1,6 @@
 """Stack: several scenes laid end to end, so that one NumPy call serves them all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsgg_core.graph import OBJECT, PREDICATE, SUBJECT, SceneGraph
+
+RowOrder = Callable[[SceneGraph], NDArray[np.intp]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,19 +24,18 @@ class Stack:
     rows: NDArray[np.intp]  # [R] its row in that scene's graph
 
     @classmethod
-    def of(cls, graphs: Sequence[SceneGraph], *, best_first: bool = False) -> "Stack":
-        counts = [len(graph.relations) for graph in graphs]
-        scene = np.repeat(np.arange(len(graphs)), counts)
-        first_row = _starts(counts)[scene]
-        relations = np.concatenate([graph.relations for graph in graphs], dtype=np.int32)
-        if best_first:
-            rows = np.concatenate([graph.ranking() for graph in graphs])
-            relations = relations.take(first_row + rows, axis=0)
+    def of(cls, graphs: Sequence[SceneGraph], order: RowOrder | None = None) -> "Stack":
+        """`order` gives the relation rows to take from each graph; by default all, as they are."""
+        if order is None:
+            rows = [np.arange(len(graph.relations)) for graph in graphs]
         else:
-            rows = np.arange(len(scene)) - first_row
+            rows = [order(graph) for graph in graphs]
+        taken = [graph.relations.take(row, axis=0) for graph, row in zip(graphs, rows, strict=True)]
+        relations = np.concatenate(taken, dtype=np.int32)
+        scene = np.arange(len(graphs)).repeat([len(row) for row in rows])
         labels = np.concatenate([graph.labels for graph in graphs], dtype=np.int32)
-        object_starts = _starts([len(graph.labels) for graph in graphs])
-        return cls(graphs, labels, object_starts, relations, scene, rows)
+        object_starts = np.cumsum([0] + [len(graph.labels) for graph in graphs])
+        return cls(graphs, labels, object_starts, relations, scene, np.concatenate(rows))
 
     def __len__(self) -> int:
         return len(self.graphs)
@@ -97,7 +98,3 @@ def occurrence(keys: NDArray[np.integer]) -> NDArray[np.intp]:
     earlier = np.empty_like(places)
     earlier[order] = places - np.maximum.accumulate(places * is_new)
     return earlier
-
-
-def _starts(counts: Sequence[int]) -> NDArray[np.intp]:
-    return np.cumsum([0, *counts])

@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.graph import SceneGraph
-from lfsgg_core.metrics.pairing import CHUNK_SCENES, Pairing, Scenes, Translation, collect
+from lfsgg_core.metrics.pairing import (
+    CHUNK_SCENES,
+    Pairing,
+    Scenes,
+    Translation,
+    collect,
+    triplet_shape,
+)
 from lfsgg_core.metrics.stack import Stack
 from lfsgg_core.vocabulary import Vocabulary
 
@@ -21,7 +28,7 @@ class SeenTriplets:
 
     def __init__(self, graphs: Graphs, vocabulary: Vocabulary, origin: str) -> None:
         self.origin = origin
-        self._shape = len(vocabulary.classes), len(vocabulary.predicates), len(vocabulary.classes)
+        self._shape = triplet_shape(vocabulary)
         translate = Translation(graphs.vocabulary, vocabulary)
         keys, scenes = [np.empty(0, dtype=np.intp)], iter(graphs)
         while chunk := list(islice(scenes, CHUNK_SCENES)):
