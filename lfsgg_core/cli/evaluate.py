@@ -1,5 +1,6 @@
 """`lfsgg evaluate`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,16 +47,18 @@ def evaluate(
     """Score predicted scene graphs against true ones."""
     from lfsgg_core import datasets, metrics
 
+    read = partial(datasets.read_graphs, annotated=True)
+    truths = read(truth)
     options: dict[str, Any] = {
         "k": k or None,
-        "seen": seen and datasets.read_graphs(seen),
+        "seen": seen and read(seen),
         "per_pair": per_pair,
         "synonyms": synonyms,
         "pooled": pooled,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    sides = datasets.read_graphs(truth), datasets.read_graphs(predictions)
-    result = metrics.evaluate(*sides, protocol, split=split, **given)
+    predicted = read(predictions, truth=truths)
+    result = metrics.evaluate(truths, predicted, protocol, split=split, **given)
     if as_json:
         typer.echo(result.to_json(per_image=per_image))
     else:

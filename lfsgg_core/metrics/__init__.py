@@ -6,6 +6,8 @@ from importlib import import_module
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from lfsgg_core.errors import InputError
 from lfsgg_core.metrics.box_matching import box_iou
 from lfsgg_core.metrics.boxes import BoxHits, box_hits
@@ -59,7 +61,11 @@ def evaluate(
         figures.notes.insert(0, "No true scene has a relation, so the figures say nothing.")
     if len(pairing.ids) < 2:
         figures.intervals = {}
-    settings = {name: value for name, value in (defaults | options).items() if name != "seen"}
+    settings = {
+        name: np.asarray(value).tolist()  # plain Python values, for JSON
+        for name, value in (defaults | options).items()
+        if name != "seen"
+    }
     return Evaluation(
         protocol=protocol, split=pairing.split, ids=pairing.ids, settings=settings, **vars(figures)
     )

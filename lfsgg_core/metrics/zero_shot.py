@@ -45,7 +45,7 @@ class SeenTriplets:
 
 
 def seen_triplets(pairing: Pairing, seen: Seen | None = None) -> SeenTriplets | None:
-    """Those of `seen`, or else of the truth's training split; None if there is neither."""
+    """Those of `seen` (of its training split, if it has one), or else of the truth's, or None."""
     if seen is None:
         if "train" not in pairing.dataset.split_names:
             return None
@@ -57,5 +57,5 @@ def seen_triplets(pairing: Pairing, seen: Seen | None = None) -> SeenTriplets | 
         seen = SceneGraph.from_triplets(given) if is_names else given
     graphs, _ = collect(seen, "seen")
     if "train" in graphs.split_names:
-        graphs = graphs.split("train")
+        return SeenTriplets(graphs.split("train"), pairing.vocabulary, "the given training split")
     return SeenTriplets(graphs, pairing.vocabulary, "the given training data")
