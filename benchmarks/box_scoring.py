@@ -48,7 +48,6 @@ def detect(
 ) -> SceneGraph:
     """The truth with jittered boxes, among false objects and relations."""
     noise = random_graph(random, objects, relations)
-    assert noise.boxes is not None
     noise.labels[:TRUE_OBJECTS] = truth.labels
     noise.boxes[:TRUE_OBJECTS] = truth.boxes + random.uniform(-14, 14, (TRUE_OBJECTS, 4))
     noise.relations[:TRUE_RELATIONS] = truth.relations

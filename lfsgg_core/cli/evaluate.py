@@ -28,6 +28,23 @@ def evaluate(
         Path | None,
         Option(help="Training graphs, for zero-shot recall. [default: the truth's train split]"),
     ] = None,
+    branching: Annotated[
+        int | None,
+        Option(
+            help="location-free, pix2sg-paper: match by the paper's Algorithm 1 with this "
+            "branching. [default: exact matching; 3 in pix2sg-paper]"
+        ),
+    ] = None,
+    budget: Annotated[
+        int | None, Option(help="location-free, pix2sg-paper, 4d-or: search steps for one scene.")
+    ] = None,
+    merge_boxes: Annotated[
+        bool | None,
+        Option(
+            help="location-free, pix2sg-paper: true boxes of one class with IoU > 0.5 are one "
+            "instance. [default: on in pix2sg-paper]"
+        ),
+    ] = None,
     per_pair: Annotated[
         int | None,
         Option(help="boxes: predicates ranked for each ordered pair; 0 is no limit. [default: 1]"),
@@ -52,6 +69,9 @@ def evaluate(
     options: dict[str, Any] = {
         "k": k or None,
         "seen": seen and read(seen),
+        "branching": branching,
+        "budget": budget,
+        "merge_boxes": merge_boxes,
         "per_pair": per_pair,
         "synonyms": synonyms,
         "pooled": pooled,

@@ -16,6 +16,8 @@ from lfsgg_core.metrics.pairing import Pairing, Scenes
 
 __all__ = ["PROTOCOLS", "BoxHits", "Evaluation", "box_hits", "box_iou", "evaluate"]
 
+MAX_K = 10**9
+
 # Each module has `score(pairing, *, its options) -> Figures`, and is imported when asked for.
 PROTOCOLS = {
     "location-free": "location_free",
@@ -73,6 +75,8 @@ def evaluate(
 
 def _cut_offs(k: int | Iterable[int]) -> tuple[int, ...]:
     values = list(k) if isinstance(k, Iterable) else [k]
-    if not values or not all(isinstance(value, Integral) and value >= 1 for value in values):
-        raise InputError(f"k must be one or more whole numbers from 1 up, not {k!r}")
+    if not values or not all(
+        isinstance(value, Integral) and 1 <= int(value) <= MAX_K for value in values
+    ):
+        raise InputError(f"k must be one or more whole numbers from 1 to {MAX_K:,}, not {k!r}")
     return tuple(sorted(set(map(int, values))))

@@ -12,6 +12,7 @@ from lfsgg_core.metrics.stack import Stack
 Boxes = NDArray[np.float32]  # [..., 4] x1, y1, x2, y2
 Size = tuple[float, float]
 
+_LARGEST_FRACTION = 2  # above 1, since a detector's boxes may overhang the image
 _UNSCALED = (1.0, 1.0)
 _UNBOUNDED = (np.inf, np.inf)
 
@@ -71,22 +72,22 @@ def _boxes(stack: Stack, source: str) -> NDArray[np.float64]:
     def refusal(scene: int, cause: str) -> InputError:
         return InputError.at(source, f"scene {stack.graphs[scene].id!r}", cause)
 
-    if (boxless := np.isnan(boxes).any(axis=1)).any():
-        related = np.concatenate([stack.subjects, stack.objects])
-        if len(lacking := related[boxless[related]]):
-            index = lacking.min()
-            scene = owner[index]
-            name = stack.graphs[scene].object_names()[index - stack.object_starts[scene]]
-            raise refusal(scene, f"{name!r} has no box; the location-free protocol needs none")
+    boxless = np.flatnonzero(np.isnan(boxes).any(axis=1))
+    if len(boxless) and len(lacking := np.intersect1d(boxless, [stack.subjects, stack.objects])):
+        scene = owner[lacking[0]]
+        name = stack.graphs[scene].object_names()[lacking[0] - stack.object_starts[scene]]
+        raise refusal(scene, f"{name!r} has no box; the location-free protocol needs none")
 
-    # Read as pixels, unmarked fractions would all overlap each other and never a real box.
     def scenes_with(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.bincount(owner, marks.any(axis=1), len(stack)) > 0
 
-    for scene in np.flatnonzero(scenes_with(boxes > np.floor(boxes)) & ~scenes_with(boxes >= 2)):
-        if not stack.graphs[scene].fractional_boxes:
-            cause = (
-                "its boxes look like fractions of the image; give pixels or set fractional_boxes"
-            )
-            raise refusal(scene, cause)
+    # Read as pixels, unmarked fractions would all overlap each other and never a real box.
+    marked = np.array([graph.fractional_boxes for graph in stack.graphs])
+    large = scenes_with(boxes >= _LARGEST_FRACTION)
+    if (unmarked := ~marked & ~large & scenes_with(boxes > np.floor(boxes))).any():
+        cause = "its boxes look like fractions of the image; give pixels or set fractional_boxes"
+        raise refusal(int(unmarked.argmax()), cause)
+    if (mismarked := marked & large).any():
+        cause = "fractional_boxes is set, but its boxes look like pixels"
+        raise refusal(int(mismarked.argmax()), cause)
     return boxes

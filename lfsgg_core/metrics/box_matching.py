@@ -31,7 +31,7 @@ def box_iou(first: ArrayLike, second: ArrayLike, *, pixel: ArrayLike = 1) -> NDA
     lows, highs = (first[..., :2], second[..., :2]), (first[..., 2:], second[..., 2:])
     shared = area(np.maximum(*lows), np.minimum(*highs))
     union = area(lows[0], highs[0]) + area(lows[1], highs[1]) - shared
-    return shared / np.where(union > 0, union, 1)
+    return np.divide(shared, np.where(union > 0, union, 1), dtype=np.float32)
 
 
 class BoxMatcher:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -168,4 +169,4 @@ def _default_split(dataset: Graphs) -> str | None:
 
 
 def _lacking(names: Sequence[str], ids: NDArray[np.int32]) -> tuple[str, ...]:
-    return tuple(names[label] for label in np.flatnonzero(ids < 0))
+    return tuple(compress(names, ids < 0))

@@ -71,6 +71,11 @@ def test_unmarked_fractions_are_refused_on_either_side(framed):
         recall(unmarked, unmarked)
 
 
+def test_pixels_marked_as_fractions_are_refused(framed):
+    with pytest.raises(InputError, match="look like pixels"):
+        recall(framed("fractions"), replace(framed("pixels"), fractional_boxes=True))
+
+
 def test_swapped_width_and_height_are_refused(framed):
     truth = framed("pixels and a size")
     with pytest.raises(InputError, match="rotated"):

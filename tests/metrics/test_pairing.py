@@ -128,6 +128,7 @@ def test_zero_shot_means_absent_from_the_training_split_or_from_what_is_given(da
         ("boxes", {"branching": 3}, "protocol boxes has no option 'branching'; it takes k,"),
         ("open-images", {"k": 20}, "no option 'k'"),
         ("boxes", {"k": 0}, "k must be"),
+        ("boxes", {"k": 10**30}, "k must be"),
         ("boxes", {"k": []}, "k must be"),
         ("boxes", {"k": [2.5]}, "k must be"),
         ("boxes", {"split": "tset"}, "unknown split 'tset'"),
