@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from lfsgg_core.collection import Graphs
-from lfsgg_core.datasets.formats import PHOTOS, TABLE_SUFFIXES, recognise
+from lfsgg_core.datasets.formats import PARQUET, PHOTOS, TABLE_SUFFIXES, recognise
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.splits import with_standard_split_names
 from lfsgg_core.datasets.top_labels import with_top_labels
 from lfsgg_core.errors import InputError, OnProblem, refuse
 from lfsgg_core.graph import SceneGraph
 
-__all__ = ["ReadOptions", "read_graphs", "write_graphs"]
+__all__ = ["ReadOptions", "read_graphs", "unpack_embedded_photos", "write_graphs"]
 
 
 def read_graphs(
@@ -36,16 +36,28 @@ def read_graphs(
     return with_top_labels(graphs, settings.top_classes, settings.top_predicates)
 
 
-def write_graphs(graphs: Iterable[SceneGraph], path: str | PathLike[str]) -> None:
-    """Write JSON Lines, which holds everything, or a triplet table, which holds no boxes."""
+def unpack_embedded_photos(path: Path, folder: Path) -> Path | None:
+    """If the dataset keeps its photos inside Parquet files, put them in `folder` and return it."""
+    found, files = recognise(path)
+    if found is not PARQUET:
+        return None
+    from lfsgg_core.datasets.readers.coco_parquet import unpack_photos
+
+    for shard in files:
+        unpack_photos(shard, folder)
+    return folder if folder.is_dir() else None
+
+
+def write_graphs(graphs: Iterable[SceneGraph], path: str | PathLike[str]) -> list[str]:
+    """Write JSON Lines, which holds everything, or a triplet table. Returns what was left out."""
     path = Path(path).expanduser()
     if path.suffix.lower() == ".jsonl":
         from lfsgg_core.datasets.jsonl import write_jsonl
 
         write_jsonl(graphs, path)
-    elif path.suffix.lower() in TABLE_SUFFIXES:
+        return []
+    if path.suffix.lower() in TABLE_SUFFIXES:
         from lfsgg_core.datasets.tables.writing import write_table
 
-        write_table(Graphs.of(graphs), path)
-    else:
-        raise InputError(f"{path}: the name must end in .jsonl, {', '.join(TABLE_SUFFIXES)}")
+        return write_table(Graphs.of(graphs), path)
+    raise InputError(f"{path}: the name must end in .jsonl, {', '.join(TABLE_SUFFIXES)}")

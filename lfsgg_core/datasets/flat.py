@@ -1,9 +1,10 @@
-"""A whole dataset as a few flat arrays. Every reader ends here, so this is where data is checked."""
+"""A whole dataset as a few flat arrays. Every reader ends here, so the checks are here."""
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from math import isnan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +23,12 @@ class Scene(NamedTuple):
     id: str
     file: Path  # where it was read
     split: str | None = None
-    photo: str | None = None  # the name to look for
+    photo: str = ""  # the name to look for
     size: tuple[int, int] | None = None
 
 
 FindPhotos = Callable[[Scene], tuple[Path, ...]]
+BoxedObject = tuple[int, tuple[float, ...]]  # class id; x1, y1, x2, y2
 
 
 @dataclass
@@ -39,8 +41,8 @@ class FlatScenes:
     labels: NDArray[np.integer]  # [N]
     relations: NDArray[np.integer]  # [R, 3]; objects count from 0 in each scene
     boxes: NDArray[np.float64] | None = None  # [N, 4]
-    scores: NDArray[np.float64] | None = None  # [R]
-    object_scores: NDArray[np.float64] | None = None  # [N]
+    scores: NDArray[np.float64] | None = None  # [R]; NaN in a scene that has none
+    object_scores: NDArray[np.float64] | None = None  # [N]; likewise
 
     def graphs(
         self,
@@ -65,8 +67,8 @@ class FlatScenes:
             predicates, relations[:, PREDICATE]
         )
         vocabulary = Vocabulary(class_names, predicate_names)
-        object_starts = _starts(self.object_counts).tolist()
-        relation_starts = _starts(self.relation_counts).tolist()
+        object_starts = starts_of(self.object_counts).tolist()
+        relation_starts = starts_of(self.relation_counts).tolist()
         scenes, boxes, scores, certainties = (
             self.scenes,
             self.boxes,
@@ -84,8 +86,8 @@ class FlatScenes:
                 relations[rows],
                 scene.id,
                 boxes=None if boxes is None else boxes[objects],
-                scores=None if scores is None else scores[rows],
-                object_scores=None if certainties is None else certainties[objects],
+                scores=_given(scores, rows),
+                object_scores=_given(certainties, objects),
                 split=scene.split,
                 images=find_photos(scene),
                 size=scene.size,
@@ -112,13 +114,46 @@ class FlatScenes:
         )
         limits = np.repeat(self.object_counts, self.relation_counts)[:, None]
         dangling = _outside(self.relations[:, [SUBJECT, OBJECT]], limits).any(axis=1)
-        cause = "names an object that the scene lacks"
+        cause = "names an object that the scene lacks, or has twice"
         yield from _name_rows(dangling, self.relation_counts, "relation", cause)
         if self.boxes is not None:
             inverted = (self.boxes[:, 2:] < self.boxes[:, :2]).any(axis=1)
             cause = "has a box with a negative or infinite width or height"
             broken = inverted | np.isinf(self.boxes).any(axis=1)
             yield from _name_rows(broken, self.object_counts, "object", cause)
+        for kind, scores, counts in (
+            ("object", self.object_scores, self.object_counts),
+            ("relation", self.scores, self.relation_counts),
+        ):
+            if scores is not None:
+                scored = np.diff(starts_of(~np.isnan(scores))[starts_of(counts)]) > 0
+                gaps = np.isnan(scores) & np.repeat(scored, counts)
+                yield from _name_rows(gaps, counts, kind, "has no score, but others have")
+
+
+def concatenate(parts: Sequence[FlatScenes]) -> FlatScenes:
+    def optional(field: str, rows: str, *shape: int) -> NDArray[np.float64] | None:
+        if all(getattr(part, field) is None for part in parts):
+            return None
+        return np.concatenate(
+            [
+                np.full((len(getattr(part, rows)), *shape), np.nan)
+                if getattr(part, field) is None
+                else getattr(part, field)
+                for part in parts
+            ]
+        )
+
+    return FlatScenes(
+        [scene for part in parts for scene in part.scenes],
+        np.concatenate([part.object_counts for part in parts]),
+        np.concatenate([part.relation_counts for part in parts]),
+        np.concatenate([part.labels for part in parts]),
+        np.concatenate([part.relations for part in parts]),
+        optional("boxes", "labels", 4),
+        optional("scores", "relations"),
+        optional("object_scores", "labels"),
+    )
 
 
 class SceneCollector:
@@ -150,7 +185,7 @@ class SceneCollector:
         self._object_scores.extend(object_scores)
 
     def add_embedded(
-        self, scene: Scene, triplets: Iterable[tuple["BoxedObject", int, "BoxedObject"]]
+        self, scene: Scene, triplets: Iterable[tuple[BoxedObject, int, BoxedObject]]
     ) -> None:
         """For formats without object ids, where equal (class, box) records are one object."""
         objects: dict[BoxedObject, int] = {}
@@ -177,10 +212,14 @@ class SceneCollector:
         )
 
 
-BoxedObject = tuple[int, tuple[float, ...]]  # class id; x1, y1, x2, y2
+def _given(scores: NDArray[np.float64] | None, rows: slice) -> NDArray[np.float64] | None:
+    if scores is None or rows.start == rows.stop or isnan(scores[rows.start]):
+        return None
+    return scores[rows]
 
 
-def _starts(counts: NDArray[np.integer]) -> NDArray[np.int64]:
+def starts_of(counts: NDArray[np.integer] | NDArray[np.bool_]) -> NDArray[np.int64]:
+    """[S + 1] where each scene's rows start, and where the last one's end."""
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
 
@@ -191,7 +230,7 @@ def _outside(ids: NDArray[np.integer], limit: int | NDArray[np.integer]) -> NDAr
 def _name_rows(
     flagged: NDArray[np.bool_], counts: NDArray[np.integer], kind: str, cause: str
 ) -> Iterator[tuple[int, str]]:
-    rows, starts = np.flatnonzero(flagged), _starts(counts)
+    rows, starts = np.flatnonzero(flagged), starts_of(counts)
     positions = np.searchsorted(starts, rows, side="right") - 1
     for position, row in zip(positions.tolist(), (rows - starts[positions]).tolist(), strict=True):
         yield position, f"{kind} {row + 1} {cause}"

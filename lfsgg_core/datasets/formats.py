@@ -5,10 +5,12 @@ from fnmatch import fnmatchcase
 from importlib import import_module
 from pathlib import Path
 
+import msgspec
+
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.options import ReadOptions
-from lfsgg_core.datasets.photos import PHOTO_SUFFIXES, visible_entries
-from lfsgg_core.datasets.records import top_level_keys
+from lfsgg_core.datasets.photos import PHOTO_SUFFIXES, is_photo, visible_entries
+from lfsgg_core.datasets.records import load_json, top_level_keys
 from lfsgg_core.datasets.splits import SPLITS, standard_split
 from lfsgg_core.errors import InputError
 
@@ -29,6 +31,7 @@ class Format:
         return any(fnmatchcase(file.name.lower(), pattern) for pattern in self.patterns)
 
 
+PARQUET = Format("COCO style (Parquet)", "readers.coco_parquet", ("*.parquet",))
 # Where one folder holds two of these, the first wins: VG150 is often kept beside raw Visual Genome.
 PUBLISHED = (
     Format("VG150", "readers.vg150", ("*.h5", "*.hdf5")),
@@ -45,7 +48,9 @@ PUBLISHED = (
         ("*-annotations-vrd.csv", "*-train-vrd.csv", "*-validation-vrd.csv", "*-test-vrd.csv"),
     ),
     Format("GQA", "readers.gqa", ("*scenegraphs.json",)),
-    Format("Visual Genome", "readers.visual_genome", ("relationships.json", "relationships_v1*.json")),
+    Format(
+        "Visual Genome", "readers.visual_genome", ("relationships.json", "relationships_v1*.json")
+    ),
     Format(
         "VRD",
         "readers.vrd",
@@ -55,7 +60,8 @@ PUBLISHED = (
     Format("COCO style", "readers.coco", ("*.coco.json",), keys=("images", "annotations")),
     Format("Scene-Graph-Benchmark", "readers.sg_benchmark", ("custom_prediction*.json",)),
     Format("SGBench", "readers.sgbench", keys=("version", "images")),
-)  # fmt: skip
+    PARQUET,
+)
 JSON_LINES = Format("JSON Lines", "readers.json_lines", ("*.jsonl", "*.ndjson"))
 TABLE = Format("triplet table", "tables.reading", tuple(f"*{end}" for end in TABLE_SUFFIXES))
 PHOTOS = Format("photos", "readers.bare_photos", tuple(f"*{end}" for end in PHOTO_SUFFIXES))
@@ -80,6 +86,7 @@ def recognise(path: Path) -> tuple[Format, list[Path]]:
         )
     if path.suffix.lower() in (".xls", ".ods", ".numbers", ".txt"):
         raise InputError(f"{path}: save the table as {', '.join(TABLE_SUFFIXES)}")
+    _check_syntax([path])
     raise InputError(f"{path}: not a known format; {_known_formats()}")
 
 
@@ -107,14 +114,15 @@ def _recognise_folder(folder: Path) -> tuple[Format, list[Path]]:
     for files in (here, below):
         if found := _one_dataset(folder, files):
             return found
-    if any(PHOTOS.claims(Path(entry.name)) for entry in visible_entries(folder)):
+    _check_syntax(here + below)
+    if any(is_photo(entry.name) for entry in visible_entries(folder)):
         return PHOTOS, [folder]
     raise InputError(f"{folder}: holds no dataset and no photos; {_known_formats()}")
 
 
 def _annotation_files(folder: Path) -> list[Path]:
     entries = visible_entries(folder)
-    others = (Path(entry) for entry in entries if not entry.name.lower().endswith(PHOTO_SUFFIXES))
+    others = (Path(entry) for entry in entries if not is_photo(entry.name))
     return [file for file in others if file.is_file()]
 
 
@@ -149,6 +157,13 @@ def split_in_name(file: Path) -> str | None:
     stated = {standard_split(word) for word in words} & set(SPLITS)
     stated = stated or {standard_split(file.absolute().parent.name)} & set(SPLITS)
     return stated.pop() if len(stated) == 1 else None
+
+
+def _check_syntax(files: list[Path]) -> None:
+    """A JSON file may be unrecognised only because it is broken, which is the thing to say."""
+    for file in files:
+        if file.suffix.lower() == ".json":
+            load_json(file, msgspec.Raw)
 
 
 def _known_formats() -> str:

@@ -1,6 +1,5 @@
 """Photos and depth maps as plain pixels, in the frame that a scene's boxes are in."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ from PIL import ExifTags, Image, ImageOps
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
 
-MAX_PIXELS = 120_000_000  # a 108-megapixel phone photo fits
+MAX_PIXELS = 89_000_000  # Pillow's own threshold
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF")  # some others run programs
 _QUARTER_TURNS = (5, 6, 7, 8)  # EXIF orientations that swap width and height
@@ -67,16 +66,14 @@ def _view(graph: SceneGraph, view: int) -> Path:
 def _opened(graph: SceneGraph, path: Path) -> Iterator[Image.Image]:
     too_large = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels"
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(path, formats=_FORMATS)
-        with image:
+        with Image.open(path, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             yield image
         return
     except FileNotFoundError:
         cause = "the image is missing"
-    except Image.DecompressionBombError:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         cause = too_large
     except Image.UnidentifiedImageError:
         known = f"the file is not an image in one of {', '.join(_FORMATS)}"

@@ -25,6 +25,7 @@ class ReadOptions:
     sheet: str | None = None  # workbooks with several triplet tables
     cameras: Sequence[int] = (1, 2, 3, 5)  # 4D-OR
     resized_to: tuple[int, int] = (600, 1000)  # Scene-Graph-Benchmark: short side, longest side
+    unconstrained: bool = False  # prediction dumps: also predicates that are not a pair's best
     truth: Graphs | None = None  # names and sizes for prediction dumps, which store neither
 
     def __post_init__(self) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.errors import InputError
@@ -19,9 +19,25 @@ def visible_entries(folder: Path) -> list[os.DirEntry[str]]:
     return sorted(visible, key=lambda entry: entry.name)
 
 
+def is_photo(name: str) -> bool:
+    return name.lower().endswith(PHOTO_SUFFIXES)
+
+
 def photo_stem(name: str) -> str:
     """The name without a photo's suffix; `take.1` has none."""
-    return name.rpartition(".")[0] if name.lower().endswith(PHOTO_SUFFIXES) else name
+    return name.rpartition(".")[0] if is_photo(name) else name
+
+
+def plain_name(name: str) -> str:
+    """The last part of a path from an archive, so that it cannot lead out of a folder."""
+    last = PureWindowsPath(name).name  # splits at either kind of slash
+    if not last.strip(".") or "\0" in last:
+        raise InputError(f"{name!r} is not the name of a file")
+    return last
+
+
+def is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
 
 
 class PhotoFinder:
@@ -38,13 +54,13 @@ class PhotoFinder:
                 raise InputError(f"{given}: --images must name a folder")
             folders = [given, *subfolders(given)]
         candidates = [folder.absolute() for folder in folders]
-        self.folders = [folder for folder in candidates if os.access(folder, os.R_OK | os.X_OK)]
+        self.folders = [f for f in candidates if os.access(f, os.R_OK | os.X_OK) and f.is_dir()]
         self.home = (self.folders or candidates)[0]
 
     def __call__(self, name: str) -> Path:
         name = name.replace("\\", "/")
         expected = self.home / name
-        if not self.folders or os.path.isfile(expected):  # noqa: PTH113 (no error for a long name)
+        if not self.folders or is_file(expected):
             return expected
         file_name = label_key(expected.name)
         found = self._listing.get(file_name) or self._listing.get(photo_stem(file_name), [])
@@ -57,9 +73,9 @@ class PhotoFinder:
     @cached_property
     def _listing(self) -> dict[str, list[str]]:
         listing: dict[str, list[str]] = {}
-        for folder in dict.fromkeys(folder.resolve() for folder in self.folders):
+        for folder in {folder.resolve(): folder for folder in reversed(self.folders)}.values():
             for entry in visible_entries(folder):
-                if entry.name.lower().endswith(PHOTO_SUFFIXES):
+                if is_photo(entry.name):
                     file_name = label_key(entry.name)
                     listing.setdefault(file_name, []).append(entry.path)
                     listing.setdefault(photo_stem(file_name), []).append(entry.path)

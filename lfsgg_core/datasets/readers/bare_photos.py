@@ -5,13 +5,13 @@ from pathlib import Path
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.flat import Scene, SceneCollector
 from lfsgg_core.datasets.options import ReadOptions
-from lfsgg_core.datasets.photos import PHOTO_SUFFIXES, visible_entries
+from lfsgg_core.datasets.photos import is_photo, visible_entries
 
 
 def read(files: list[Path], options: ReadOptions) -> Graphs:
     if files[0].is_dir():
         entries = (entry for entry in visible_entries(files[0]) if not entry.is_dir())
-        files = [Path(entry) for entry in entries if entry.name.lower().endswith(PHOTO_SUFFIXES)]
+        files = [Path(entry) for entry in entries if is_photo(entry.name)]
     collector = SceneCollector()
     for photo in files:
         collector.add(Scene(photo.name, photo.absolute()), labels=[], relations=[])

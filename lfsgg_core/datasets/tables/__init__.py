@@ -1,0 +1,1 @@
+"""Triplet tables: CSV, TSV and Excel."""
