@@ -1,11 +1,12 @@
 """`lfsgg evaluate`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+
+from lfsgg_core.cli import reading
 
 app = typer.Typer()
 
@@ -22,7 +23,8 @@ def evaluate(
         str | None, Option(help="The split to score, or all. [default: test, if there is one]")
     ] = None,
     k: Annotated[
-        list[int] | None, Option("--k", help="A cut-off; repeat for more. [default: 20, 50, 100]")
+        list[int] | None,
+        Option("--k", metavar="N", help="A cut-off; repeat for more. [default: 20, 50, 100]"),
     ] = None,
     seen: Annotated[
         Path | None,
@@ -60,26 +62,48 @@ def evaluate(
         bool, Option("--per-predicate", help="Add a table by predicate; JSON always has it.")
     ] = False,
     per_image: Annotated[bool, Option("--per-image", help="Add each image's results.")] = False,
+    instances: reading.Instances = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
+    images: reading.Images = None,
+    top_classes: reading.TopClasses = None,
+    top_predicates: reading.TopPredicates = None,
+    resized_to: reading.ResizedTo = None,
+    unconstrained: Annotated[
+        bool | None,
+        Option(
+            "--unconstrained/--constrained",
+            help="Prediction dumps: read more than a pair's best predicate. "
+            "[default: on in the box protocols]",
+        ),
+    ] = None,
 ) -> None:
     """Score predicted scene graphs against true ones."""
-    from lfsgg_core import datasets, metrics
+    from lfsgg_core import metrics, read_graphs
 
-    read = partial(datasets.read_graphs, annotated=True)
-    truths = read(truth)
-    options: dict[str, Any] = {
-        "k": k or None,
-        "seen": seen and read(seen),
-        "branching": branching,
-        "budget": budget,
-        "merge_boxes": merge_boxes,
-        "per_pair": per_pair,
-        "synonyms": synonyms,
-        "pooled": pooled,
-    }
-    given = {name: value for name, value in options.items() if value is not None}
-    predicted = read(predictions, truth=truths)
-    result = metrics.evaluate(truths, predicted, protocol, split=split, **given)
+    if unconstrained is None:
+        # These limit the predicates of a pair themselves, and ng-R would be wrong without the rest.
+        unconstrained = protocol in metrics.BOX_PROTOCOLS
+    shared = _given(instances=instances, encoding=encoding, sheet=sheet, resized_to=resized_to)
+    shared |= {"annotated": True, "images": images}
+    truths = read_graphs(truth, top_classes=top_classes, top_predicates=top_predicates, **shared)
+    predicted = read_graphs(predictions, truth=truths, unconstrained=unconstrained, **shared)
+    options = _given(
+        k=k or None,
+        seen=seen and read_graphs(seen, **shared),
+        branching=branching,
+        budget=budget,
+        merge_boxes=merge_boxes,
+        per_pair=per_pair,
+        synonyms=synonyms,
+        pooled=pooled,
+    )
+    result = metrics.evaluate(truths, predicted, protocol, split=split, **options)
     if as_json:
         typer.echo(result.to_json(per_image=per_image))
     else:
         typer.echo(result.to_text(per_predicate=per_predicate, per_image=per_image))
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

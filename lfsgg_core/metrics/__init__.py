@@ -14,7 +14,7 @@ from lfsgg_core.metrics.boxes import BoxHits, box_hits
 from lfsgg_core.metrics.evaluation import Evaluation
 from lfsgg_core.metrics.pairing import Pairing, Scenes
 
-__all__ = ["PROTOCOLS", "BoxHits", "Evaluation", "box_hits", "box_iou", "evaluate"]
+__all__ = ["BOX_PROTOCOLS", "PROTOCOLS", "BoxHits", "Evaluation", "box_hits", "box_iou", "evaluate"]
 
 MAX_K = 10**9
 
@@ -27,6 +27,7 @@ PROTOCOLS = {
     "open-images": "open_images",
     "4d-or": "four_d_or",
 }
+BOX_PROTOCOLS = ("boxes", "hiermotif-paper", "open-images")
 
 
 def evaluate(

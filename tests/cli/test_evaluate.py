@@ -8,7 +8,11 @@ from typer.testing import CliRunner
 from lfsgg_core import metrics
 from lfsgg_core.cli import app
 
-OBJECTS = [{"label": "man", "box": [0, 0, 50, 90]}, {"label": "horse", "box": [0, 40, 99, 120]}]
+OBJECTS = [
+    {"label": "man", "box": [0, 0, 50, 90]},
+    {"label": "horse", "box": [0, 40, 99, 120]},
+    {"label": "hat", "box": [9, 0, 30, 9]},
+]
 
 
 def write(path, *predicates):
@@ -37,8 +41,9 @@ def test_json_is_one_object_with_the_protocol_the_images_and_fractions(arguments
 
 
 @pytest.mark.parametrize("protocol", metrics.PROTOCOLS)
-def test_every_protocol_prints_a_table_without_heavy_imports(arguments, protocol):
-    finished = run(*arguments, "--protocol", protocol, flags=["-X", "importtime"])
+def test_every_protocol_prints_a_table_without_heavy_imports(tmp_path, protocol):
+    scene = write(tmp_path / "scene.jsonl", "riding")
+    finished = run("evaluate", scene, scene, "--protocol", protocol, flags=["-X", "importtime"])
     assert finished.stdout.startswith(f"Protocol {protocol}, 1 image")
     imported = {line.rpartition("|")[2].strip() for line in finished.stderr.splitlines()}
     assert "numpy" in imported
@@ -50,6 +55,19 @@ def test_an_option_of_another_protocol_is_refused_in_one_line(arguments):
     assert (finished.returncode, finished.stdout) == (1, "")
     [message] = finished.stderr.splitlines()
     assert "open-images has no option 'per_pair'" in message
+
+
+def test_a_dump_is_read_with_every_predicate_so_that_ng_recall_is_right(arguments, tmp_path):
+    scene = {
+        "id": "7",
+        "annotation": [{"bbox": o["box"], "category": i} for i, o in enumerate(OBJECTS)],
+    }
+    ranked = {"triplets": [[0, 1, 0]], "ng_triplets": [[0, 1, 0], [0, 1, 1]]}
+    dump = tmp_path / "dump.json"
+    dump.write_text(json.dumps({"version": 1, "images": [scene | ranked]}))
+    command = [*arguments[:2], str(dump), "--protocol", "boxes", "--json"]
+    figures = json.loads(CliRunner().invoke(app, command).stdout)["metrics"]
+    assert (figures["R@20"], figures["ng-R@20"]) == (0.5, 1)
 
 
 def test_ctrl_c_ends_the_command_with_no_result_and_no_traceback(arguments, monkeypatch):
