@@ -1,4 +1,4 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Where the project keeps files, and writing one so that it appears whole or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -18,3 +18,10 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    """Holds only what can be made again: toy worlds and backbone features."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("LFSGG_CACHE") or user_cache_path("lfsgg"))

@@ -47,7 +47,7 @@ class SceneGraph:
         id: str = "",
         scores: Sequence[float] | None = None,
     ) -> "SceneGraph":
-        """Build from (subject, predicate, object) names. `man#2` is an instance; `man` is `man#1`."""
+        """From (subject, predicate, object) names. `man#2` is an instance; `man` is `man#1`."""
         classes, predicates = LabelIds(), LabelIds()
         rows = []
         for number, triplet in enumerate(triplets, start=1):

@@ -1,0 +1,122 @@
+"""Pix2SG as the training loop and prediction see it."""
+
+import zlib
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from lfsgg_core.collection import Graphs
+from lfsgg_core.errors import InputError
+from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
+from lfsgg_core.matching import merge_overlapping_instances
+from lfsgg_core.metrics import evaluate
+from lfsgg_core.models.backbone import TimmBackbone
+from lfsgg_core.models.base import Batch, Mode, SceneGraphModel
+from lfsgg_core.models.pix2sg.generation import Written, generate, greedy, nucleus
+from lfsgg_core.models.pix2sg.network import Encoded, Network
+from lfsgg_core.models.pix2sg.ranked import decode_ranked
+from lfsgg_core.models.pix2sg.settings import DecodingSettings, Pix2SGSettings
+from lfsgg_core.models.pix2sg.targets import training_sequences
+from lfsgg_core.models.pix2sg.tokens import SLOTS, Tokens, to_graph
+from lfsgg_core.vocabulary import Vocabulary
+
+
+class Pix2SG(SceneGraphModel):
+    name = "pix2sg"
+    settings: Pix2SGSettings
+
+    def __init__(
+        self, settings: Pix2SGSettings, vocabulary: Vocabulary, pretrained: bool = False
+    ) -> None:
+        super().__init__()
+        self.settings, self.vocabulary, self.views = settings, vocabulary, settings.views
+        self.tokens = Tokens(vocabulary, settings.max_instances)
+        self.backbone = TimmBackbone(settings.backbone, pretrained)
+        self.network = Network(settings, self.tokens, self.backbone.channels)
+
+    def encode(self, batch: Batch) -> Encoded:
+        return self.network.encode(self.feature_maps(batch))
+
+    def prepare(self, scenes: Graphs) -> Graphs:
+        related = [index for index, scene in enumerate(scenes) if len(scene.relations)]
+        if not related:
+            raise InputError(f"{scenes.source}: no training scene has a relation")
+        # Where decoding stops by itself the labels are dense, and an empty graph is an answer.
+        if not self.settings.decoding.stop:
+            scenes = scenes.select(related)
+        if self.network.evidence is not None:
+            shown = sum((self._classes_in(scene) for scene in scenes), torch.tensor(0.5))
+            self.network.evidence.bias.data.copy_((shown / (len(scenes) + 1)).logit())
+        if self.settings.merge_boxes:
+            return scenes.map(merge_overlapping_instances)
+        return scenes
+
+    def forward(self, batch: Batch) -> Mapping[str, Tensor]:
+        encoded = self.encode(batch)
+        rng = np.random.default_rng(int(torch.randint(2**62, ())))
+        sequences = training_sequences(batch.graphs, self.tokens, self.settings, rng)
+        inputs, targets, weights = (tensor.to(self.device) for tensor in sequences)
+        log_chances = self.network(encoded, inputs).log_softmax(-1).gather(-1, targets)
+        losses = {"tokens": -(weights * log_chances).sum() / weights.sum()}
+        if encoded.presence is not None and self.network.evidence is not None:
+            shown = torch.stack([self._classes_in(graph) for graph in batch.graphs]).to(self.device)
+            misses = F.binary_cross_entropy_with_logits(encoded.presence, shown, reduction="sum")
+            decay = self.settings.presence_decay * self.network.evidence.weight.square().sum()
+            # Summed over classes it is a scene's loss, and `tokens` is one token's.
+            losses["presence"] = (misses / len(shown) + decay) / SLOTS
+        return losses
+
+    def predict(self, batch: Batch, mode: Mode | None = None) -> list[SceneGraph]:
+        if mode is not None:
+            raise InputError(f"mode {mode} is for HierMotif; Pix2SG takes only the photo")
+        encoded, decoding = self.encode(batch), self.settings.decoding
+        if decoding.method == "ranked":
+            return decode_ranked(self.network, encoded, decoding)
+        graphs = []
+        for quintuples, chances in self.write(encoded, [g.id for g in batch.graphs], decoding):
+            # A running minimum keeps the paper's ranking, which is the order of generation.
+            graphs.append(to_graph(quintuples, self.vocabulary, np.minimum.accumulate(chances)))
+        return graphs
+
+    def write(
+        self,
+        encoded: Encoded,
+        ids: list[str],
+        decoding: DecodingSettings,
+        trace: list[Tensor] | None = None,
+    ) -> list[Written]:
+        """One greedy or nucleus sequence a scene. Its draws depend on the seed and the scene's id."""
+        length, choose = decoding.relations, greedy
+        if length > self.settings.max_quintuples:
+            raise InputError(
+                f"decoding.relations={length} is more than the {self.settings.max_quintuples} "
+                "quintuples that this model has positions for"
+            )
+        if decoding.method == "nucleus":
+            seeds = ([decoding.seed, zlib.crc32(scene_id.encode())] for scene_id in ids)
+            noise = np.array([np.random.default_rng(s).random(SLOTS * length, "f") for s in seeds])
+            choose = nucleus(
+                torch.from_numpy(noise).to(self.device), decoding.top_p, decoding.temperature
+            )
+        return generate(
+            self.network,
+            encoded,
+            choose,
+            length,
+            stop=decoding.stop,
+            grammar=decoding.grammar,
+            trace=trace,
+        )
+
+    def validate(self, truths: Graphs, predictions: Graphs) -> dict[str, float]:
+        metrics = evaluate(truths, predictions).metrics
+        return {name: metrics[name] for name in ("R@20", "R@50", "R@100", "F1")}
+
+    def _classes_in(self, graph: SceneGraph) -> Tensor:
+        """[classes] 1 for each class that takes part in a relation."""
+        shown = np.zeros(self.tokens.end, np.float32)
+        shown[graph.labels[graph.relations[:, [SUBJECT, OBJECT]]]] = 1
+        return torch.from_numpy(shown)

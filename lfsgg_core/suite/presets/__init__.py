@@ -1,0 +1,77 @@
+"""Presets: typed settings files that say which data and models the notebooks use."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lfsgg_core.collection import Graphs
+from lfsgg_core.datasets import read_graphs
+from lfsgg_core.datasets.hierarchies import with_hierarchy
+from lfsgg_core.datasets.splits import with_splits
+from lfsgg_core.datasets.toy import ToyWorld, write_toy_world
+from lfsgg_core.errors import InputError
+from lfsgg_core.files import cache_folder
+from lfsgg_core.settings import Count, Settings
+from lfsgg_core.suite.settings import SuiteSettings
+from lfsgg_core.training.recipes import HierMotifRecipe, Pix2SGRecipe
+
+_SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+
+
+class Preset(Settings, frozen=True):
+    seed: Count = 0
+    # The data when none is given; a preset without it needs `--data`.
+    toy: ToyWorld | None = None
+    # A file that groups the predicates; empty takes the dataset's own, or derives one.
+    hierarchy: str = ""
+    pix2sg: Pix2SGRecipe = Pix2SGRecipe()
+    hiermotif: HierMotifRecipe = HierMotifRecipe()
+    suite: SuiteSettings = SuiteSettings()
+
+    def dataset(self, data: str | Path | None, toy_folder: Path | None = None) -> Graphs:
+        """The scenes at `data`, or else the toy world, with their splits and hierarchy."""
+        if not data:
+            if self.toy is None:
+                raise InputError("this preset needs a dataset: give --data PATH")
+            name = "-".join(map(str, msgspec.structs.astuple(self.toy)))
+            data = write_toy_world(toy_folder or cache_folder() / "toy" / name, self.toy)
+        graphs = with_splits(read_graphs(data, annotated=True))
+        return with_hierarchy(graphs, Path(self.hierarchy) if self.hierarchy else None)
+
+
+def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset:
+    """A shipped preset by name, or a `.toml` file, which may extend one with `base = "NAME"`."""
+    try:
+        preset = msgspec.convert(_tree(name), Preset)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{name}: {error}") from None
+    return preset.changed(overrides or {})
+
+
+def _tree(name: str) -> dict[str, Any]:
+    path = Path(name) if name.endswith(".toml") else _shipped(name)
+    try:
+        tree = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
+    if "base" not in tree:
+        return tree
+    return _merged(_tree(_shipped(str(tree.pop("base"))).stem), tree)
+
+
+def _shipped(name: str) -> Path:
+    if name not in _SHIPPED:
+        raise InputError.unknown("preset", name, _SHIPPED)
+    return _SHIPPED[name]
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merged(base[key], value)
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }

@@ -1,0 +1,218 @@
+"""The Accelerate loop that trains every model.
+
+A step's scenes, augmentation and dropout depend only on the seed, the step and the process, so a
+resumed training repeats an unbroken one without any generator's state being saved.
+"""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import DistributedDataParallelKwargs, gather_object
+from torch import Tensor
+from tqdm.auto import tqdm
+
+from lfsgg_core.collection import Graphs
+from lfsgg_core.errors import InputError
+from lfsgg_core.models.base import Batch, SceneGraphModel
+from lfsgg_core.training.batches import Batches, BatchKey
+from lfsgg_core.training.checkpoints import (
+    Progress,
+    changing_state,
+    load_checkpoint,
+    save_checkpoint,
+)
+from lfsgg_core.training.prediction import predict_batches
+from lfsgg_core.training.runs import Point
+from lfsgg_core.training.settings import TrainingSettings
+
+OnPoint = Callable[[Sequence[Point]], None]
+
+_CURVE_POINTS = 50
+_SAVE_SECONDS = 600
+
+
+def make_accelerator(settings: TrainingSettings) -> Accelerator:
+    precision: str = settings.precision
+    if precision == "auto":
+        precision = "no"
+        if torch.cuda.is_available():
+            precision = "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
+    # A batch can leave part of a model idle: no pair of some super-category, say.
+    sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
+    return Accelerator(mixed_precision=precision, kwargs_handlers=[sharing])
+
+
+class Loop:
+    def __init__(
+        self,
+        accelerator: Accelerator,
+        model: SceneGraphModel,
+        settings: TrainingSettings,
+        batches: Batches,
+        validation: Batches | None,
+        seed: int,
+        checkpoint: Path,
+    ) -> None:
+        self.accelerator, self.model, self.settings, self.seed = accelerator, model, settings, seed
+        self.batches, self.validation, self.checkpoint = batches, validation, checkpoint
+        scenes_a_step = settings.batch_size * accelerator.num_processes
+        self.steps_an_epoch = math.ceil(len(batches.scenes) / scenes_a_step)
+        self.steps = settings.epochs * self.steps_an_epoch
+        if settings.max_steps:
+            self.steps = min(self.steps, settings.max_steps)
+        optimiser = _optimiser(model, settings)
+        self.best: dict[str, Tensor] = {}
+        self.progress = Progress()
+        if checkpoint.exists():
+            self.best, self.progress = load_checkpoint(checkpoint, model, optimiser)
+        if accelerator.scaler is not None and self.progress.scaler:
+            accelerator.scaler.load_state_dict(self.progress.scaler)
+        self.shared_model, self.optimiser = accelerator.prepare(model, optimiser)
+
+    def run(self, on_point: OnPoint | None, show_progress: bool) -> list[Point]:
+        """Train to the end, leave the weights to keep in the model, and return the curves."""
+        progress, main = self.progress, self.accelerator.is_main_process
+        last_save = time.monotonic()
+        start = last_save - (progress.history[-1].seconds if progress.history else 0)
+        validate_at = self._spread(self.settings.validations)
+        record_at = self._spread(_CURVE_POINTS) | validate_at
+        losses: dict[str, list[Tensor]] = defaultdict(list)
+        batches = self.batches.load(self._keys(progress.step))
+        hidden = None if show_progress and main else True
+        bar = tqdm(desc=self.model.name, total=self.steps, initial=progress.step, disable=hidden)
+        self.model.train()
+        while progress.step < self.steps and not self._out_of_patience():
+            self._step(list(islice(batches, self._parts())), losses)
+            progress.step += 1
+            bar.update()
+            overdue = self.accelerator.num_processes == 1 and (
+                time.monotonic() - last_save > _SAVE_SECONDS
+            )
+            if progress.step not in record_at and not overdue:
+                continue
+            means = self._finite_means(losses)
+            figures = self._validate() if progress.step in validate_at else {}
+            epoch, seconds = progress.step / self.steps_an_epoch, time.monotonic() - start
+            progress.history.append(Point(progress.step, epoch, seconds, means, figures))
+            bar.set_postfix(loss=f"{sum(means.values()):.3f}")
+            if main and (
+                progress.step in validate_at or time.monotonic() - last_save > _SAVE_SECONDS
+            ):
+                self._save()
+                last_save = time.monotonic()
+            if main and on_point is not None:
+                on_point(progress.history)
+        bar.close()
+        self.model.load_state_dict(self.best, strict=False)
+        return progress.history
+
+    def _keys(self, first_step: int) -> Iterator[BatchKey]:
+        """`_parts()` batches for each step. An epoch's last step is filled up from its start."""
+        processes, process = self.accelerator.num_processes, self.accelerator.process_index
+        scenes = len(self.batches.scenes)
+        shape = (self.steps_an_epoch, processes, min(self.settings.batch_size, scenes))
+        for step in range(first_step, self.steps):
+            epoch, index = divmod(step, self.steps_an_epoch)
+            if index == 0 or step == first_step:
+                order = np.random.default_rng([self.seed, epoch]).permutation(scenes)
+                order = np.resize(order, shape)
+            for part, positions in enumerate(np.array_split(order[index, process], self._parts())):
+                yield positions.tolist(), self._seed_of(step, part + 1)
+
+    def _step(self, parts: list[Batch], losses: dict[str, list[Tensor]]) -> None:
+        accelerator, settings = self.accelerator, self.settings
+        torch.manual_seed(self._seed_of(self.progress.step, 0))
+        for group in self.optimiser.param_groups:
+            group["lr"] = settings.learning_rate * _rate(settings, self.progress.step, self.steps)
+        updates = [self.model.updates(part) for part in parts]
+        count = max(gather_object([max(map(len, updates))]))
+        for index in range(count):
+            for part, own in enumerate(updates):
+                # Processes must step together, so one that has run out repeats at no weight.
+                weight = (index < len(own)) / len(parts)
+                waiting = part < len(parts) - 1
+                with accelerator.no_sync(self.shared_model) if waiting else nullcontext():
+                    terms = self.shared_model(own[min(index, len(own) - 1)])
+                    accelerator.backward(weight * sum(terms.values()))
+                for name, term in terms.items():
+                    losses[name].append(term.detach())
+            if settings.clip:
+                accelerator.clip_grad_norm_(self.optimiser.param_groups[0]["params"], settings.clip)
+            self.optimiser.step()
+            self.optimiser.zero_grad()
+
+    def _finite_means(self, losses: dict[str, list[Tensor]]) -> dict[str, float]:
+        """Read back only here, so that steps need not wait for the device."""
+        means = {name: torch.stack(terms).float().mean().item() for name, terms in losses.items()}
+        losses.clear()
+        weights = self.optimiser.param_groups[0]["params"]
+        total = sum(means.values()) + torch.stack([w.detach().sum() for w in weights]).sum().item()
+        if not all(gather_object([math.isfinite(total)])):
+            raise InputError(
+                f"the loss is not finite by step {self.progress.step}; try a lower learning_rate. "
+                f"Any earlier save in {self.checkpoint.parent} is kept"
+            )
+        return means
+
+    def _validate(self) -> dict[str, float]:
+        if self.validation is None:
+            return {}
+        self.model.eval()
+        with self.accelerator.autocast():
+            predictions = gather_object(list(predict_batches(self.model, self.validation)))
+        self.model.train()
+        truths = Graphs.of(gather_object(list(self.validation.scenes)))
+        figures = self.model.validate(truths, Graphs.of(predictions))
+        if name := self.settings.keep_best:
+            if name not in figures:
+                raise InputError.unknown("keep_best figure", name, figures)
+            self.progress.validations_since_best += 1
+            if self.progress.best_figure is None or figures[name] > self.progress.best_figure:
+                self.progress.best_figure, self.progress.validations_since_best = figures[name], 0
+                state = changing_state(self.model)
+                self.best = {key: tensor.to("cpu", copy=True) for key, tensor in state.items()}
+        return figures
+
+    def _save(self) -> None:
+        if self.accelerator.scaler is not None:
+            self.progress.scaler = self.accelerator.scaler.state_dict()
+        save_checkpoint(self.checkpoint, self.model, self.optimiser, self.best, self.progress)
+
+    def _out_of_patience(self) -> bool:
+        return 0 < self.settings.patience <= self.progress.validations_since_best
+
+    def _parts(self) -> int:
+        return min(self.settings.accumulate, self.settings.batch_size, len(self.batches.scenes))
+
+    def _spread(self, count: int) -> set[int]:
+        return {math.ceil(self.steps * (index + 1) / count) for index in range(count)}
+
+    def _seed_of(self, step: int, purpose: int) -> int:
+        entropy = [self.seed, step, self.accelerator.process_index, purpose]
+        return int(np.random.SeedSequence(entropy).generate_state(1)[0])
+
+
+def _optimiser(model: SceneGraphModel, settings: TrainingSettings) -> torch.optim.Optimizer:
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    rate, decay = settings.learning_rate, settings.weight_decay
+    if settings.optimiser == "sgd":
+        return torch.optim.SGD(weights, rate, momentum=0.9, weight_decay=decay)
+    return torch.optim.AdamW(weights, rate, weight_decay=decay, fused=True)
+
+
+def _rate(settings: TrainingSettings, step: int, steps: int) -> float:
+    """The share of the learning rate at this step."""
+    warm = min(1.0, (step + 1) / max(1.0, settings.warmup * steps))
+    if settings.schedule == "cosine":
+        return warm * (1 + math.cos(math.pi * step / steps)) / 2
+    if settings.schedule == "step" and 3 * step >= 2 * steps:
+        return warm / 10
+    return warm

@@ -1,0 +1,35 @@
+"""How a model is trained."""
+
+from typing import Literal
+
+from lfsgg_core.settings import Count, NonNegative, Positive, Settings, Share
+
+
+class TrainingSettings(Settings, frozen=True):
+    epochs: Positive = 20
+    # Stop after this many batches, if fewer than the epochs hold; 0 for no limit.
+    max_steps: Count = 0
+    # Scenes in one optimiser step of one process, taken in `accumulate` parts to save memory.
+    batch_size: Positive = 16
+    accumulate: Positive = 1
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: NonNegative = 1e-3
+    weight_decay: NonNegative = 0.01
+    # `step` divides the rate by ten for the last third.
+    schedule: Literal["cosine", "constant", "step"] = "cosine"
+    warmup: Share = 0.05
+    # The largest gradient norm; 0 for no clipping.
+    clip: NonNegative = 1.0
+    # Mirror half of the photos, and swap their left and right predicates.
+    flip: bool = False
+    # Change brightness, saturation or colour depth at random. Cached features skip this.
+    recolour: bool = False
+    # How often the validation split is scored and progress is saved, evenly spread.
+    validations: Positive = 5
+    validation_scenes: Positive = 5000
+    # The validation figure whose best weights are kept; empty keeps the last weights.
+    keep_best: str = ""
+    # Stop after this many validations without a better `keep_best`; 0 never stops early.
+    patience: Count = 0
+    # `auto` is bfloat16 or float16 on CUDA, and float32 elsewhere.
+    precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
