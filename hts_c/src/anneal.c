@@ -6,13 +6,13 @@
 
 /* The odds against accepting the loss of one hit rise from HOT to COLD in each round. */
 #define HOT 4
-#define COLD 256
+#define COLD 4096
 #define FIRST_MOVES_PER_STAGE 64
 
-static uint32_t random_below(uint64_t *state, int32_t limit)
+static int32_t random_below(uint64_t *state, int32_t limit)
 {
     *state += 0x9e3779b97f4a7c15u;
-    return (uint32_t)((hts_mix(*state) >> 32) * (uint32_t)limit >> 32);
+    return (int32_t)((hts_mix(*state) >> 32) * (uint32_t)limit >> 32);
 }
 
 /* Twice the hits on the edges of a predicted node. A loop has two arcs, and other edges one. */
@@ -44,14 +44,27 @@ static void pair(int32_t *partner, int32_t a, int32_t b)
     if (b != HTS_NONE) partner[b] = a;
 }
 
+/* A partner for one end of an edge: half the time, one that makes the edge hit. */
+static int32_t draw_partner(hts_solver *s, uint64_t *random, const hts_edge *edge, int end)
+{
+    const hts_network *net = &s->net;
+    int32_t anchor = s->proposal[edge->end[!end]], role = 2 * edge->kind + !end;
+    if (anchor != HTS_NONE && random_below(random, 2)) {
+        int32_t first = hts_find_arc(net, anchor, hts_make_arc(role, 0));
+        int32_t count = hts_find_arc(net, anchor, hts_make_arc(role + 1, 0)) - first;
+        if (count > 0) return hts_arc_node(net->arcs[first + random_below(random, count)]);
+    }
+    hts_list candidates = hts_candidates(net, edge->end[end]);
+    return candidates.items[random_below(random, candidates.count)];
+}
+
 static int32_t try_swap(hts_solver *s, uint64_t *random, int32_t odds)
 {
     const hts_edge *edge = &s->net.edges[s->edges.items[random_below(random, s->edges.count)]];
-    int32_t node = edge->end[random_below(random, 2)];
-    hts_list candidates = hts_candidates(&s->net, node);
-    int32_t to = candidates.items[random_below(random, candidates.count)];
+    int end = random_below(random, 2);
+    int32_t node = edge->end[end], to = draw_partner(s, random, edge, end);
     int32_t from = s->proposal[node], displaced = s->proposal[to];
-    s->work->steps += 8;
+    s->work->steps += 12;
     if (to == from) return 0;
 
     int32_t gain = move(s, node, to);
@@ -65,11 +78,11 @@ static int32_t try_swap(hts_solver *s, uint64_t *random, int32_t odds)
 
 void hts_anneal(hts_solver *s, int64_t ceiling)
 {
-    uint64_t random = 0;
+    uint64_t random = (uint64_t)s->work->steps;
     int64_t score = s->best_score;
     memcpy(s->proposal, s->best, (size_t)s->net.node_count * sizeof *s->best);
-    for (int64_t moves = FIRST_MOVES_PER_STAGE;; moves += moves / 2)
-        for (int32_t odds = HOT; odds <= COLD; odds += odds / 4)
+    for (int64_t moves = FIRST_MOVES_PER_STAGE;; moves *= 2)
+        for (int32_t odds = HOT; odds <= COLD; odds += odds / 2)
             for (int64_t i = 0; i < moves; i++) {
                 if (s->best_score >= ceiling || hts_must_stop(s->work)) return;
                 score += try_swap(s, &random, odds);

@@ -113,7 +113,8 @@ int64_t hts_bound(hts_solver *s)
 {
     int64_t bound = 0;
     for (int32_t i = 0; i < s->blocks.count; i++) clear_block(s, s->blocks.items[i]);
-    for (int32_t i = 0; i < s->edges.count; i++) bound += value_paired_edge(s, s->edges.items[i]);
+    for (int32_t i = 0; i < s->edges.count && !hts_must_stop(s->work); i++)
+        bound += value_paired_edge(s, s->edges.items[i]);
     for (int32_t i = 0; i < s->kinds.count && !hts_must_stop(s->work); i++)
         for (int end = 0; end < 2; end++) value_free_edges(s, s->kinds.items[i], end);
     for (int32_t i = 0; i < s->blocks.count; i++) bound += assign_block(s, s->blocks.items[i]);

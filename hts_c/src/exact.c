@@ -1,7 +1,8 @@
 /* The exact search: the most hits in each independent part, and then the tie-break. */
 #include "solver.h"
 
-#define ANNEALING_SHARE 4
+/* When each turn ends, in 64ths of a part's budget. The tree search and annealing take turns. */
+static const int TURN_ENDS[] = {1, 2, 48, 64};
 
 static bool prepare(hts_work *work, const hts_scene *scene, hts_solver *s)
 {
@@ -48,13 +49,15 @@ static void select_part(hts_solver *s, int32_t part)
  * the budget ends, the ceiling is proved. */
 static void maximise(hts_solver *s, int64_t share, int64_t *ceiling)
 {
-    int64_t limit = s->work->steps + share;
+    int64_t start = s->work->steps;
     s->best_score = 0;
-    s->work->step_limit = limit - share / ANNEALING_SHARE;
+    s->work->step_limit = start + share / 4;
     hts_find_twins(s);
-    while (s->best_score < *ceiling && hts_reach(s, *ceiling, ceiling)) continue;
-    s->work->step_limit = limit;
-    if (s->best_score < *ceiling) hts_anneal(s, *ceiling);
+    for (int turn = 0; turn < 4 && s->best_score < *ceiling; turn++) {
+        s->work->step_limit = start + share / 64 * TURN_ENDS[turn];
+        if (turn % 2) hts_anneal(s, *ceiling);
+        else while (s->best_score < *ceiling && hts_reach(s, *ceiling, ceiling)) continue;
+    }
 }
 
 /* Of the mappings with `hits` hits, find the one that hits the best-ranked prediction if any

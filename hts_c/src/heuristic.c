@@ -88,7 +88,7 @@ static void rank_candidates(search *s, level *here)
     int32_t label = s->scene->side[HTS_TRUE].graph->labels[here->true_object];
     here->candidates = HTS_NEW(s->work, uint64_t, s->related_count[HTS_PREDICTED]);
     if (!here->candidates) return;
-    for (int32_t i = 0; i < s->related_count[HTS_PREDICTED]; i++) {
+    for (int32_t i = 0; i < s->related_count[HTS_PREDICTED] && !hts_must_stop(s->work); i++) {
         int32_t object = s->related[HTS_PREDICTED][i];
         if (labels[object] == label)
             here->candidates[here->candidate_count++] =
@@ -130,14 +130,14 @@ static void keep_if_best(search *s, int32_t hits)
 
 static void descend(search *s, int32_t depth, int32_t hits, int32_t parent)
 {
+    level *here = &s->levels[depth];
     bool at_leaf = depth == s->related_count[HTS_TRUE];
+    if (!at_leaf && !here->candidates) rank_candidates(s, here);
     if (at_leaf || hts_must_stop(s->work)) {
         s->cut_short |= !at_leaf;
         keep_if_best(s, hits);
         return;
     }
-    level *here = &s->levels[depth];
-    if (!here->candidates) rank_candidates(s, here);
     int32_t width = depth > s->options->depth_limit ? 1 : s->options->branching, tried = 0;
     hts_choice choice = {parent, here->true_object, HTS_NONE, 0, here->degree, hits};
     s->work->steps++;

@@ -128,7 +128,7 @@ def _with_bare_pairs(side: Stack, copies: NDArray[np.int64]) -> Stack:
 def _paired_entities(
     truth: Stack, prediction: Stack, is_mapped: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
-    """[N predicted] the mapped entities, then others by rank while true ones of their class last."""
+    """[N predicted] the mapped entities, then others by rank while their class has room."""
     is_paired = is_mapped.copy()
     for scene in range(len(truth)):
         own = slice(*prediction.object_starts[scene : scene + 2])
