@@ -34,7 +34,7 @@ def with_lfsgg(graph: SceneGraph, format: str, photo: bool = False) -> None:
 
 
 def with_networkx(graph: SceneGraph, format: str) -> None:
-    """The usual recipe, at the same resolution. It lets labels overlap."""
+    """The usual recipe. Its canvas stays small and lets labels overlap, where ours grows."""
     labels = {(subject, object_): predicate for subject, predicate, object_ in graph.triplets()}
     network = networkx.DiGraph(list(labels))
     places = networkx.spring_layout(network, seed=0)

@@ -42,7 +42,7 @@ class Canvas:
 
     def text(self, x: float, y: float, text: str, size: float, colour: str, **more: Any) -> None:
         """Text centred on (x, y) by the height of a lower-case line, whatever its letters are."""
-        more = {"ha": "center", "transform": self.transform, "zorder": 1} | more
+        more |= {"ha": more.get("ha", "center"), "transform": self.transform, "zorder": 1}
         self.plot.add_artist(Text(x, y + BASELINE * size, text, size=size, color=colour, **more))
 
     def line(
@@ -78,7 +78,8 @@ def compose(rows: Sequence[Sequence[Panel]], legend: Sequence[Label] = (), gap: 
     key_widths = [40 + text_width(key.text, 10) for key in legend]
     width = max(sum(widths) + gap * (len(widths) - 1), sum(key_widths)) + 2 * MARGIN
     height = sum(heads) + sum(heights) + gap * (len(rows) - 1) + 2 * MARGIN
-    plot = Plot(figsize=(width / 72, (height + LEGEND_HEIGHT * bool(legend)) / 72), layout="none")
+    plot = Plot(figsize=(width / 72, (height + LEGEND_HEIGHT * bool(legend)) / 72))
+    plot.set_layout_engine("none")
 
     y = float(MARGIN)
     for row, head, row_height in zip(rows, heads, heights, strict=True):

@@ -30,7 +30,7 @@ def to_dot(diagram: Diagram, *, beside_photo: bool = False, legend: bool = True)
     dense = len(diagram.edges) > _DENSE
     dot = graphviz.Digraph("scene")
     dot.attr(rankdir="LR", ranksep="0.3", nodesep="0.07" if dense else "0.14", pad="0.08")
-    dot.attr(fontname=FONT, fontsize="10", fontcolor=GREY, outputorder="edgesfirst")
+    dot.attr(fontname=FONT, fontsize="10", fontcolor=GREY, outputorder="edgesfirst", margin="0")
     dot.attr("node", fontname=FONT, fontsize="12", fontcolor=INK, color=SLATE, penwidth="0.9")
     dot.attr("node", shape="box", width="0.5", height="0.32", margin="0.11,0.04")
     dot.attr("edge", arrowsize="0.65", penwidth="1.3")

@@ -75,7 +75,7 @@ def photo_sheet(graphs: Iterable[SceneGraph], *, columns: int = 6) -> Plot:
 @plot_style()
 def photo_and_depth(graphs: Iterable[SceneGraph], *, columns: int = 2) -> Plot:
     """Each scene's photo beside its depth map."""
-    cells = []
+    cells: list[list[Panel]] = []
     for graph in _some(graphs):
         photo = load_photo(graph)
         depth = Image.fromarray(np.rint(255 * load_depth(graph)).astype(np.uint8))

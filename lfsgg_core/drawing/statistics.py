@@ -35,9 +35,9 @@ def predicate_tail(graphs: Iterable[SceneGraph]) -> Plot:
     axes = plot.subplots()
     if named:
         axes.bar(ranks, heights, color=colours, width=0.76)
-        slant = {"rotation": 40 if len(names) <= 25 else 90, "rotation_mode": "anchor"}
-        axes.set_xticks(ranks, map(printable, names), ha="right", va="center", **slant)
-        axes.tick_params(axis="x", length=0, pad=6)
+        labels = [printable(name) for name in names]
+        axes.set_xticks(ranks, labels, ha="right", va="center", rotation_mode="anchor")
+        axes.tick_params(axis="x", length=0, pad=6, rotation=40 if len(names) <= 25 else 90)
     else:
         axes.vlines(ranks, 0, heights, colors=colours, linewidth=max(0.5, 400 / len(names)))
         axes.set_xlabel("predicate, by rank")

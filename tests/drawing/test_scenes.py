@@ -137,3 +137,11 @@ def test_attention_lights_the_cell_and_the_view_that_have_the_weight(two_views):
 def test_malformed_attention_is_refused(toy, weights):
     with pytest.raises(InputError, match=r"\[views, h, w\]"):
         attention_maps([[Attention(toy[0], weights)]])
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3000, 4), (4, 3000)])
+def test_a_photo_of_any_shape_draws_with_or_without_objects(toy, tmp_path, assert_legible, size):
+    Image.new("L", size).save(tmp_path / "photo.png")
+    for graph in toy[0], SceneGraph.from_triplets([]):
+        scene = replace(graph, images=(tmp_path / "photo.png",))
+        assert_legible(draw_graph(scene, photo=True).figure)

@@ -193,7 +193,7 @@ def _table(pen: Pen, wood: str, pose: Pose) -> None:
 
 def _tree(pen: Pen, leaves: str, pose: Pose) -> None:
     pen.polygon(WOOD, (-3.6, 0), (-2.2, 3), (-1.9, 18), (1.9, 18), (2.2, 3), (3.6, 0))
-    for x, y, radius in ((-7, 21, 7.4), (7, 21, 7.4), (0, 20, 7)):
+    for x, y, radius in ((-7.0, 21.0, 7.4), (7, 21, 7.4), (0, 20, 7)):
         pen.oval(shade(leaves, -0.16), (x, y), radius)
     for x, y, radius in ((-6.6, 25, 7.2), (6.4, 25.6, 7), (0, 30, 8), (0, 23, 6)):
         pen.oval(leaves, (x, y), radius)

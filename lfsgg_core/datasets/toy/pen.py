@@ -56,7 +56,8 @@ class Pen:
 
     def bounds(self) -> Box:
         points = np.vstack([outline for _, outline in self.shapes])
-        left, bottom, right, top = *points.min(axis=0).tolist(), *points.max(axis=0).tolist()
+        left, bottom = points.min(axis=0).tolist()
+        right, top = points.max(axis=0).tolist()
         return left, bottom, right, top
 
     def image(self, scale: float, window: Box | None = None) -> Image.Image:

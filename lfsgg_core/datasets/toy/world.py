@@ -10,6 +10,7 @@ import numpy as np
 
 from lfsgg_core.datasets.jsonl import write_jsonl
 from lfsgg_core.datasets.toy.camera import BACKDROPS, depth_map, photograph, pixel_box
+from lfsgg_core.datasets.toy.groups import Group
 from lfsgg_core.datasets.toy.layout import lay_out
 from lfsgg_core.datasets.toy.rules import VOCABULARY
 from lfsgg_core.errors import InputError
@@ -90,6 +91,7 @@ def _write_scene(folder: Path, world: ToyWorld, split: str, index: int) -> Scene
     backdrop, first_hidden = random.randrange(BACKDROPS), random.randrange(2)
 
     name = f"{split}-{index:05d}"
+    views: dict[Path, Group | None]  # each picture, and what its screen hides
     if world.views == 1:
         views = {folder / "images" / f"{name}.jpg": None}
     else:

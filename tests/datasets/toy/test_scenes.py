@@ -114,7 +114,7 @@ def test_boxes_are_tight_around_everything_that_rises_from_the_ground(world):
 def test_scenes_are_small_and_every_object_is_large_enough_to_see(world):
     for graph in world:
         assert 4 <= len(graph.labels) <= 7
-        assert 2 <= len(graph.relations) <= 5
+        assert 2 <= len(graph.relations) <= 4
         assert ((graph.boxes >= 0) & (graph.boxes <= 192)).all()
         assert (graph.boxes[:, 2:] - graph.boxes[:, :2] >= 22).all()
 
