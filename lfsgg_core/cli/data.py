@@ -112,7 +112,7 @@ def convert(
         raise typer.BadParameter("give one file to write, such as graphs.jsonl")
     target = target or out
     assert target is not None
-    if target.exists() and not force:
+    if target.exists() and target.stat().st_size and not force:
         raise InputError(f"{target}: exists already; --force replaces it")
     graphs = _read(
         dataset,

@@ -74,7 +74,7 @@ def _class_names(folder: Path) -> dict[str, str]:
 
 def _read_rows(file: Path, names: dict[str, str], on_problem: OnProblem) -> pd.DataFrame:
     """The sound rows."""
-    text = dict.fromkeys(_TEXT, "category")
+    text = dict.fromkeys(_TEXT, str)
     rows = _read_csv(file, usecols=_TEXT + _CORNERS, dtype=text, skip_blank_lines=False)
     rows = rows.dropna(how="all")
     rows[_CORNERS] = rows[_CORNERS].apply(pd.to_numeric, errors="coerce")

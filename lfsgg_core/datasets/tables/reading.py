@@ -87,8 +87,8 @@ def _labels(spellings: Iterable[str]) -> LabelIds:
     return LabelIds(sorted(set(spellings), key=lambda name: (label_key(name), _plainness(name))))
 
 
-def _plainness(name: str) -> tuple[int, str]:
-    return sum(map(str.isupper, name)), name
+def _plainness(name: str) -> tuple[int, int, str]:
+    return sum(map(str.isupper, name)), len(name.strip()), name
 
 
 def _scenes(

@@ -28,7 +28,7 @@ def write_table(graphs: Graphs, path: Path) -> list[str]:
         rows.extend(_rows(graph, doubtful))
         lost.update(dict.fromkeys(_losses(graph, path)))
     if set(graphs.vocabulary.predicates) - {row[2] for row in rows}:
-        lost["predicates that no scene uses"] = None
+        lost["unused predicates (which count in a mean over all predicates)"] = None
     if graphs.vocabulary.hierarchy is not None:
         lost["the hierarchy"] = None
     kept = [

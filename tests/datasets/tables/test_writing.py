@@ -1,0 +1,74 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from openpyxl import load_workbook
+
+from lfsgg_core import InputError, SceneGraph, read_graphs, write_graphs
+from lfsgg_core.vocabulary import label_key
+
+FORMULAS = [("=1+1", "@home", "-5 degrees"), ("'=quoted", "+plus", 'a, "b"; c')]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])
+def test_a_table_round_trips_ids_splits_scores_and_unrelated_objects(tmp_path, suffix):
+    rows = [*FORMULAS, ("man_1", "near", "man_2"), ("café#1", "near", "café#2")]
+    scored = replace(
+        SceneGraph.from_triplets(rows, id="=007", scores=[-1, 0.1, 1e-9, 3]), split="val"
+    )
+    unrelated = SceneGraph.from_triplets([("dog", "near", "cat")], id="007").select_relations([])
+    plain = SceneGraph.from_triplets([("dog", "near", "cat")] * 2, id="plain")
+    graphs = [scored, unrelated, plain, SceneGraph.from_triplets([], id="empty")]
+
+    assert write_graphs(graphs, tmp_path / f"a.{suffix}") == []
+
+    for read, graph in zip(read_graphs(tmp_path / f"a.{suffix}"), graphs, strict=True):
+        assert (read.id, read.split, read.triplets()) == (graph.id, graph.split, graph.triplets())
+        assert sorted(read.object_names()) == sorted(graph.object_names())
+        np.testing.assert_equal(read.scores, graph.scores)
+
+
+NAMES = st.text("ab1_#=',;\"\n é", min_size=1, max_size=6).filter(str.strip)
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(NAMES, NAMES, NAMES), min_size=1, max_size=4))
+def test_any_names_round_trip(tmp_path, rows):
+    graph = SceneGraph.from_triplets(rows, id="7.jpg")
+
+    write_graphs([graph], tmp_path / "a.csv")
+
+    read = read_graphs(tmp_path / "a.csv")[0]
+    assert [list(map(label_key, row)) for row in read.triplets()] == [
+        list(map(label_key, row)) for row in graph.triplets()
+    ]
+
+
+def test_no_name_becomes_a_formula(tmp_path):
+    graphs = [SceneGraph.from_triplets(FORMULAS, id="=cmd")]
+
+    write_graphs(graphs, tmp_path / "a.csv")
+    write_graphs(graphs, tmp_path / "a.xlsx")
+
+    with (tmp_path / "a.csv").open(newline="") as file:
+        assert not any(cell[0] in "=+-@" for row in csv.reader(file) for cell in row)
+    assert {
+        cell.data_type for row in load_workbook(tmp_path / "a.xlsx").active for cell in row
+    } == {"s"}
+
+
+def test_what_a_table_cannot_hold_is_named(drawn_scenes, tmp_path):
+    lost = write_graphs(drawn_scenes, tmp_path / "a.csv")
+
+    assert {"boxes", "where the photos are", "the hierarchy"} <= set(lost)
+
+
+def test_ids_that_a_table_would_merge_are_refused_and_the_old_file_stays(tmp_path):
+    (tmp_path / "a.csv").write_text("old")
+
+    with pytest.raises(InputError, match="scene 'A': a table ignores an id's letter case"):
+        write_graphs([SceneGraph.from_triplets([], id=name) for name in "aA"], tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text() == "old"
