@@ -17,6 +17,7 @@ from lfsgg_core.datasets.jsonl_records import (
     VERSION,
     Header,
     SceneRecord,
+    Versioned,
     check_record,
     to_graph,
     to_record,
@@ -32,7 +33,7 @@ _TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES // 2**20} MiB a line"
 _SCENE = msgspec.json.Decoder(SceneRecord)
 _HEADER = msgspec.json.Decoder(Header)
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
-_VERSION = msgspec.json.Decoder(int)
+_VERSION = msgspec.json.Decoder(Versioned)
 
 
 def read_jsonl(path: str | PathLike[str], on_problem: OnProblem = refuse) -> Graphs:
@@ -101,9 +102,9 @@ class _Index:
         except InputError:
             # A header may also stand further down, where two files were joined with `cat`.
             fields = _decode(_FIELDS, line)
-            if "version" not in fields or "relations" in fields:
+            if "version" not in fields or fields.keys() & {"id", "objects", "relations"}:
                 raise
-            if (version := _decode(_VERSION, fields["version"])) > VERSION:
+            if (version := _decode(_VERSION, line).version) > VERSION:
                 raise _NewerVersionError(
                     f"format version {version} is newer than version {VERSION}; upgrade lfsgg"
                 ) from None
@@ -164,9 +165,9 @@ def _lines(path: Path, on_problem: OnProblem) -> Iterator[tuple[int, int, bytes]
     with path.open("rb", buffering=2**18) as file:
         if not file.seekable():
             raise InputError(f"{path}: this is a pipe, and scenes are read twice; save it first")
-        if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             raise InputError(f"{path}: the file is UTF-16; save it as UTF-8")
-        end = 0
+        end = file.seek(0)
         for number in count(1):
             if not (line := file.readline(MAX_LINE_BYTES + 1)):
                 return
@@ -182,7 +183,7 @@ def _lines(path: Path, on_problem: OnProblem) -> Iterator[tuple[int, int, bytes]
                 yield number, end - len(line), line
 
 
-def _decode(decoder: msgspec.json.Decoder[Any], line: bytes | msgspec.Raw) -> Any:
+def _decode(decoder: msgspec.json.Decoder[Any], line: bytes) -> Any:
     try:
         return decoder.decode(line)
     except msgspec.ValidationError as error:

@@ -1,6 +1,7 @@
 """The records of the JSON Lines format, their checks, and their conversion to and from graphs."""
 
 import os
+from collections.abc import Sequence
 from itertools import chain
 from math import isnan, nan
 from pathlib import Path
@@ -20,8 +21,13 @@ _Pixels = Annotated[int, Meta(gt=0, lt=2**31)]
 _NO_BOX = (nan, nan, nan, nan)
 
 
-class Header(Struct, omit_defaults=True):
+class Versioned(Struct):
+    """All that is known of a header from a later version."""
+
     version: Annotated[int, Meta(ge=1)]
+
+
+class Header(Versioned, omit_defaults=True):
     classes: tuple[str, ...] = ()
     predicates: tuple[str, ...] = ()
     hierarchy: Hierarchy | None = None
@@ -72,9 +78,10 @@ def check_record(record: SceneRecord) -> None:
         if (box := item.box) is not None and not (box[0] <= box[2] and box[1] <= box[3]):
             raise InputError(f"objects[{index}] has the box {list(box)}, not x1, y1, x2, y2")
     for field, items in (("objects", record.objects), ("relations", record.relations)):
-        unscored = [item.score is None for item in items]
-        if any(unscored) and not all(unscored):
-            raise InputError(f"{field}[{unscored.index(True)}] has no score, but others have")
+        unscored = [item for item in items if item.score is None]
+        if 0 < len(unscored) < len(items):
+            first = [item.score for item in items].index(None)
+            raise InputError(f"{field}[{first}] has no score, but others have")
 
 
 def to_graph(
@@ -86,10 +93,9 @@ def to_graph(
 ) -> SceneGraph:
     """Convert a checked record. `classes` and `predicates` give the ids of `vocabulary`."""
     objects, rows = record.objects, record.relations
-    relations = np.empty((len(rows), 3), dtype=np.int32)
-    relations[:, 0] = [row.subject for row in rows]
-    relations[:, 1] = [predicates[row.predicate] for row in rows]
-    relations[:, 2] = [row.object for row in rows]
+    numbers: list[int] = []
+    for row in rows:
+        numbers += row.subject, predicates[row.predicate], row.object
     corners = [item.box or _NO_BOX for item in objects]
     boxes = None
     if corners.count(_NO_BOX) < len(corners):
@@ -97,8 +103,8 @@ def to_graph(
     views = [record.image] if isinstance(record.image, str) else record.image or []
     return SceneGraph(
         vocabulary,
-        labels=np.array([classes[item.label] for item in objects], dtype=np.int32),
-        relations=relations,
+        labels=np.fromiter([classes[item.label] for item in objects], np.int32, len(objects)),
+        relations=np.fromiter(numbers, np.int32, len(numbers)).reshape(-1, 3),
         id=str(record.id),
         boxes=boxes,
         scores=_scores(rows),
@@ -127,10 +133,8 @@ def to_record(graph: SceneGraph, folder: Path) -> SceneRecord:
             if not isnan(box[0]):
                 x1, y1, x2, y2 = (int(x) if x.is_integer() and abs(x) < 2**53 else x for x in box)
                 item.box = x1, y1, x2, y2
-    for items, scores in ((objects, graph.object_scores), (relations, graph.scores)):
-        if scores is not None:
-            for scored, score in zip(items, scores.tolist(), strict=True):
-                scored.score = score
+    _set_scores(objects, graph.object_scores)
+    _set_scores(relations, graph.scores)
     views = [_relative(image, folder) for image in graph.images]
     return SceneRecord(
         id=graph.id,
@@ -145,10 +149,16 @@ def to_record(graph: SceneGraph, folder: Path) -> SceneRecord:
     )
 
 
-def _scores(items: list[ObjectRecord] | list[RelationRecord]) -> np.ndarray | None:
+def _scores(items: Sequence[ObjectRecord | RelationRecord]) -> np.ndarray | None:
     if not items or items[0].score is None:
         return None
-    return np.array([item.score for item in items], dtype=np.float64)
+    return np.fromiter([item.score for item in items], np.float64, len(items))
+
+
+def _set_scores(items: Sequence[ObjectRecord | RelationRecord], scores: np.ndarray | None) -> None:
+    if scores is not None:
+        for item, score in zip(items, scores.tolist(), strict=True):
+            item.score = score
 
 
 def _absolute(name: str, folder: Path) -> Path:

@@ -15,6 +15,7 @@ from lfsgg_core.metrics.pairing import Pairing
 from lfsgg_core.metrics.stack import Stack, occurrence
 
 FEWEST_ENTITIES = 3
+MOST_TRUE_RELATIONS = 128  # in one scene, as _count_none grows with the square; 4D-OR has 30
 NONE = "none"
 _ANY_PREDICATE = -1
 
@@ -24,14 +25,15 @@ def score(pairing: Pairing, *, budget: int = DEFAULT_BUDGET) -> Figures:
     predicates = pairing.vocabulary.predicates
     written_none = pairing.joint_vocabulary.predicate_ids([NONE])[0]
     classes = [index for index in range(len(predicates)) if index != written_none]
-    group, groups = deal(len(pairing.truths), len(predicates))
+    width = len(pairing.joint_vocabulary.predicates) + 1
+    group, groups = deal(len(pairing.truths), width)
     # Hits, predicted and true samples, for each predicate that either side has and then `none`.
-    sums = np.zeros((groups, len(pairing.joint_vocabulary.predicates) + 1, 3))
+    sums = np.zeros((groups, width, 3))
     by_image, unfinished, scenes = [np.empty((0, 3), dtype=np.int64)], 0, 0
 
     for truth, prediction in pairing.chunks(keep_empty=True):
         truth = truth.select(truth.predicates != written_none).distinct()
-        _require_one_label_a_pair(truth, pairing.sources[0])
+        _check_truth(truth, pairing.sources[0])
         first_of_pair = occurrence(prediction.pair_keys()) == 0
         is_sample = (prediction.subjects != prediction.objects) & first_of_pair
         prediction = prediction.select(is_sample & (prediction.predicates != written_none))
@@ -40,7 +42,7 @@ def score(pairing: Pairing, *, budget: int = DEFAULT_BUDGET) -> Figures:
 
         own, scenes = group[scenes : scenes + len(truth)], scenes + len(truth)
         for column, side in enumerate((truth.select(best.true_hit), prediction, truth)):
-            np.add.at(sums, (own[side.scene], side.predicates, column), 1)
+            np.add.at(sums[..., column], (own[side.scene], side.predicates), 1)
         np.add.at(sums[:, -1], own, none)
         by_image.append(np.column_stack([best.hits, best.predicted_count, best.true_count]))
         unfinished += int((~(best.finished & finished)).sum())
@@ -80,7 +82,10 @@ def _leave_out_small_scenes(pairing: Pairing) -> int:
     return len(sizes) - len(kept)
 
 
-def _require_one_label_a_pair(truth: Stack, source: str) -> None:
+def _check_truth(truth: Stack, source: str) -> None:
+    if len(beyond := truth.scene[truth.ranks >= MOST_TRUE_RELATIONS]):
+        cause = f"protocol 4d-or takes at most {MOST_TRUE_RELATIONS} true relations a scene"
+        raise InputError.at(source, f"scene {truth.graphs[beyond[0]].id!r}", cause)
     wrong = (occurrence(truth.pair_keys()) > 0) | (truth.subjects == truth.objects)
     if wrong.any():
         graph, row = truth.graphs[truth.scene[wrong][0]], truth.rows[wrong][0]

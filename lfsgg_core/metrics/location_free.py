@@ -57,7 +57,7 @@ def score(
     return figures | totals.what_is_unproved(figures, k, exact=branching is None)
 
 
-def precision_recall_f1(sums: Floats) -> Floats:
+def precision_recall_f1(sums: NDArray) -> Floats:
     """[..., 3] from sums [..., 3] of hits, predicted relations and true relations."""
     hits, predicted, true = np.moveaxis(sums, -1, 0)
     scores = ratio(hits, predicted), ratio(hits, true), ratio(2 * hits, predicted + true)

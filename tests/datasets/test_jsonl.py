@@ -99,7 +99,7 @@ BAD_LINES = {
     "has no score": line(relations=[WEARING | {"score": 0}, WEARING]),
     "a predicate is empty": line(relations=[WEARING | {"predicate": " "}]),
     "line 1 has the same id": line(id="first"),
-    "missing required field `relations`": '{"id": "7", "objects": [], "relationships": []}',
+    "missing required field `relations`": '{"id": 7, "version": 1, "objects": []}',
     "one whole JSON object": line()[:-9],
     "nested more than": line()[:-1] + ', "x": ' + "[" * 100_000,
 }
@@ -132,7 +132,7 @@ def test_a_newer_version_is_refused_even_by_a_checker(save):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_another_encoding_is_named(save, encoding):
-    with pytest.raises(InputError, match="(as|in) UTF-8"):
+    with pytest.raises(InputError, match=r"(as|in) UTF-8"):
         read_jsonl(save(line().replace("hat", "béret"), encoding))
 
 
