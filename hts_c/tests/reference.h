@@ -59,7 +59,8 @@ static uint64_t merit(const sample *truth, const sample *prediction, uint64_t co
         const int32_t *p = &prediction->relations[3 * i];
         for (int32_t j = 0; j < truth->relation_count && (counted & bit(i)); j++) {
             const int32_t *t = &truth->relations[3 * j];
-            if (taken[j] || mapping[p[0]] != t[0] || p[1] != t[1] || mapping[p[2]] != t[2]) continue;
+            if (taken[j] || mapping[p[0]] != t[0] || p[1] != t[1] || mapping[p[2]] != t[2])
+                continue;
             taken[j] = true;
             total += ((uint64_t)1 << MOST_RELATIONS) + bit(i);
             break;

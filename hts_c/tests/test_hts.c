@@ -49,7 +49,7 @@ static void a_small_budget_brackets_the_optimum(void)
     hts_options options = hts_default_options();
     hts_result full, cut;
     CHECK(check_match(&truth, &prediction, &options, &full) == HTS_OK && full.finished);
-    for (options.budget = 0; options.budget < full.steps / 2; options.budget += options.budget + 1) {
+    for (options.budget = 1; options.budget < full.steps / 2; options.budget *= 2) {
         CHECK(check_match(&truth, &prediction, &options, &cut) == HTS_OK && !cut.finished);
         CHECK(cut.hits <= full.hits && full.hits <= cut.upper_bound);
         CHECK(cut.steps <= options.budget + 1000);
