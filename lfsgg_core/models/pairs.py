@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
-from lfsgg_core.vocabulary import Vocabulary
+from lfsgg_core.vocabulary import PREDICATE_GROUPS, Vocabulary
 
 MAX_OBJECTS = 300  # every ordered pair is scored, so the work grows with the square of this
 
@@ -18,30 +18,54 @@ def objects_of(graph: SceneGraph, vocabulary: Vocabulary) -> SceneGraph:
 
 
 def ordered_pairs(graph: SceneGraph) -> NDArray[np.intp]:
-    """[P, 2] subject and object indices, sorted. An object does not pair with itself."""
+    """[P, 2] subject and object indices, sorted.
+
+    An object does not pair with itself, nor with another label that a detector gave its box.
+    """
     if (count := len(graph.labels)) > MAX_OBJECTS:
         raise InputError(f"scene {graph.id!r} has {count} objects, over the limit of {MAX_OBJECTS}")
-    return np.argwhere(~np.eye(count, dtype=bool))
+    same = np.eye(count, dtype=bool)
+    if graph.object_scores is not None and graph.boxes is not None:
+        same |= (graph.boxes[:, None] == graph.boxes).all(axis=2)
+    return np.argwhere(~same)
+
+
+def predicate_groups(vocabulary: Vocabulary) -> tuple[tuple[str, ...], NDArray[np.intp]]:
+    """The super-categories that have a member, and [predicates] the position of each one's own."""
+    named = vocabulary.hierarchy.predicates if vocabulary.hierarchy else {}
+    own = [named.get(name, PREDICATE_GROUPS[-1]) for name in vocabulary.predicates]
+    names = tuple(dict.fromkeys(group for group in (*PREDICATE_GROUPS, *own) if group in own))
+    return names, np.array([names.index(group) for group in own], dtype=np.intp)
 
 
 def with_ranked_relations(
-    graph: SceneGraph, pairs: NDArray[np.intp], scores: NDArray[np.floating], most: int
+    graph: SceneGraph,
+    pairs: NDArray[np.intp],
+    scores: NDArray[np.floating],
+    groups: NDArray[np.intp],
+    k: int,
+    per_pair: int = 0,
 ) -> SceneGraph:
-    """`graph` with the `most` best of `scores` [P, predicates], of which 0 is no candidate."""
-    flat = scores.ravel()
-    floor = np.partition(flat, -most)[-most] if len(flat) > most else 0
-    rows = np.flatnonzero((flat >= floor) & (flat > 0))
-    rows = rows[np.argsort(-flat[rows], kind="stable")[:most]]
-    pair, predicate = np.unravel_index(rows, scores.shape)
+    """`graph` with relations from `scores` [P, predicates], best first, times its `object_scores`.
+
+    Only what can reach the first `k` under some protocol is kept, which is at most 6 `k` relations:
+    the best `k` of all, and for the best `k` pairs, their best three and their best of each of
+    `groups` [predicates]. With `per_pair`, those pairs offer just their best that many.
+    """
+    if graph.object_scores is not None:
+        scores = scores * graph.object_scores[pairs].prod(axis=1, keepdims=True)
+    leading = np.argsort(-scores.max(axis=1, initial=0), kind="stable")[:k]
+    pairs, scores = pairs[leading], scores[leading]
+    order = np.argsort(-scores, axis=1, kind="stable")
+    kept, rows = np.zeros(scores.shape, bool), np.arange(len(pairs))[:, None]
+    kept[rows, order[:, : per_pair or 3]] = True
+    if not per_pair:
+        first_of_group = [(groups[order] == group).argmax(axis=1) for group in np.unique(groups)]
+        kept[rows, order[rows, np.column_stack(first_of_group)]] = True
+        kept.flat[np.argpartition(-scores.ravel(), min(k, scores.size) - 1)[:k]] = True
+    pair, predicate = kept.nonzero()
+    best_first = np.argsort(-scores[kept], kind="stable")
     relations = np.column_stack([pairs[pair, 0], predicate, pairs[pair, 1]]).astype(np.int32)
-    return replace(graph, relations=relations, scores=flat[rows].astype(np.float64))
-
-
-def best_of_each_pair(scores: NDArray[np.floating], count: int) -> NDArray[np.floating]:
-    """`scores` [P, predicates] with all but each row's best `count` set to 0; 0 keeps all."""
-    if not 0 < count < scores.shape[1]:
-        return scores
-    best = np.argpartition(-scores, count - 1, axis=1)[:, :count]
-    kept = np.zeros_like(scores)
-    np.put_along_axis(kept, best, np.take_along_axis(scores, best, axis=1), axis=1)
-    return kept
+    return replace(
+        graph, relations=relations[best_first], scores=scores[kept][best_first].astype(np.float64)
+    )

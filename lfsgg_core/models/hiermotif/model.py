@@ -1,0 +1,213 @@
+"""HierMotif as the training loop and prediction see it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from lfsgg_core.collection import Graphs
+from lfsgg_core.errors import InputError
+from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
+from lfsgg_core.metrics import evaluate
+from lfsgg_core.models.backbone import Backbone, TimmBackbone
+from lfsgg_core.models.base import Batch, Mode, SceneGraphModel
+from lfsgg_core.models.depth import DatasetDepth, Depth, MidasDepth
+from lfsgg_core.models.detector.base import Detector
+from lfsgg_core.models.detector.dense import DenseDetector
+from lfsgg_core.models.hiermotif.head import Beliefs
+from lfsgg_core.models.hiermotif.predictor import Predictor, Seen
+from lfsgg_core.models.hiermotif.settings import HierMotifSettings
+from lfsgg_core.models.hiermotif.targets import Targets, dynamic_batches
+from lfsgg_core.models.pairs import objects_of, ordered_pairs, with_ranked_relations
+from lfsgg_core.vocabulary import Vocabulary
+
+_PAIRS_AT_ONCE = 20_000  # a batch with more is predicted a few scenes at a time
+
+
+@dataclass(frozen=True)
+class Update:
+    """One optimiser step: some of a batch's pairs, and with `first`, all else that it teaches."""
+
+    batch: Batch
+    targets: Targets
+    scale: float = 1.0
+    first: bool = True
+
+
+class HierMotif(SceneGraphModel):
+    name = "hiermotif"
+    settings: HierMotifSettings
+
+    def __init__(
+        self, settings: HierMotifSettings, vocabulary: Vocabulary, pretrained: bool = False
+    ) -> None:
+        super().__init__()
+        self.settings, self.vocabulary = settings, vocabulary
+        self.backbone, detector = _backbone_and_detector(settings, vocabulary, pretrained)
+        self.detector = detector if settings.detector.enabled else None
+        self.depth = _depth(settings, self.backbone.channels)
+        self.depth_size = 0 if self.depth is None else settings.grid
+        self.predictor = Predictor(settings, vocabulary, self.backbone.channels)
+
+    def depth_maps(self, graphs: Sequence[SceneGraph]) -> Tensor:
+        assert self.depth is not None
+        return self.depth.read(graphs)
+
+    def prepare(self, scenes: Graphs) -> Graphs:
+        useful = []
+        for position, scene in enumerate(scenes):
+            if (scene.relations[:, SUBJECT] != scene.relations[:, OBJECT]).any():
+                try:
+                    ordered_pairs(_boxed(scene))
+                except InputError as error:
+                    raise InputError(f"{scenes.source}: {error}") from None
+                useful.append(position)
+        if not useful:
+            raise InputError(f"{scenes.source}: no training scene relates two objects")
+        scenes = scenes.select(useful)
+        self.predictor.prepare(scenes)
+        if self.depth is not None:
+            self.depth.prepare(scenes)
+        if self.detector is not None:
+            self.detector.prepare()
+        return scenes
+
+    def updates(self, batch: Batch) -> list[Update]:
+        targets = Targets.of(batch.graphs, self.device, self.settings.unrelated_pairs)
+        if not self.settings.dynamic_batching:
+            return [Update(batch, targets)]
+        steps = enumerate(dynamic_batches(targets, batch.graphs))
+        return [Update(batch, own, scale, first=step == 0) for step, (own, scale) in steps]
+
+    def forward(self, update: Update) -> Mapping[str, Tensor]:
+        seen, depth_losses = self.look(update.batch)
+        losses = self.predictor.losses(seen, update.targets)
+        losses = {name: update.scale * loss for name, loss in losses.items()}
+        if update.first:
+            losses |= depth_losses | self.predictor.refiner_losses(seen)
+            if self.detector is not None:
+                own, weight = (
+                    self.detector.losses(seen.maps, seen.graphs),
+                    self.settings.detector.loss_weight,
+                )
+                losses |= {name: weight * loss for name, loss in own.items()}
+        return losses
+
+    def look(self, batch: Batch) -> tuple[Seen, dict[str, Tensor]]:
+        """The batch's feature and depth maps, and the loss of any depth estimator."""
+        maps = self.feature_maps(batch)[:, 0]
+        depth, losses = (None, {}) if self.depth is None else self.depth(batch.depth, maps)
+        return Seen(batch.graphs, maps, depth), losses
+
+    def predict(self, batch: Batch, mode: Mode | None = None) -> list[SceneGraph]:
+        """Without a mode, a scene that has objects gets PredCls and a bare photo SGDet."""
+        if mode is not None and mode not in get_args(Mode):
+            raise InputError.unknown("mode", mode, get_args(Mode))
+        modes = [mode or ("predcls" if len(graph.labels) else "sgdet") for graph in batch.graphs]
+        seen, _ = self.look(batch)
+        seen = seen._replace(graphs=self._objects(seen, modes))
+        pairs = [ordered_pairs(graph) for graph in seen.graphs]
+        if self.settings.ranking.overlap_filter:
+            pairs = [
+                _overlapping(graph, own) if task == "sgdet" else own
+                for graph, own, task in zip(seen.graphs, pairs, modes, strict=True)
+            ]
+        graphs: list[SceneGraph] = []
+        for part in _parts(pairs):
+            beliefs = self.predictor.believe(seen.select(part), pairs[part])
+            graphs += self._ranked(seen.graphs[part], pairs[part], beliefs)
+        return graphs
+
+    def validate(self, truths: Graphs, predictions: Graphs) -> dict[str, float]:
+        metrics = evaluate(truths, predictions, "boxes", k=(5, 20, 50)).metrics
+        return {name: metrics[name] for name in ("R@5", "R@20", "R@50", "mR@50")}
+
+    def given_objects(self, graph: SceneGraph) -> SceneGraph:
+        """PredCls: the scene's own boxes and labels, and nothing of its relations."""
+        return replace(objects_of(_boxed(graph), self.vocabulary), object_scores=None, depth=None)
+
+    def _objects(self, seen: Seen, modes: Sequence[str]) -> list[SceneGraph]:
+        """Each scene's objects: given, named by the detector, or found by it."""
+        graphs = [
+            self.given_objects(g) if m == "predcls" else g
+            for g, m in zip(seen.graphs, modes, strict=True)
+        ]
+        if not (rest := [index for index, mode in enumerate(modes) if mode != "predcls"]):
+            return graphs
+        if self.detector is None:
+            raise InputError(
+                f"scene {graphs[rest[0]].id!r}: {modes[rest[0]]} needs a detector, and this run was "
+                "trained with detector.enabled=false; give it labelled boxes"
+            )
+        if "sgcls" in modes:
+            found = self.detector.name(seen.maps, list(map(_boxed, graphs)))
+        else:
+            found = self.detector.detect(seen.maps[rest])
+        for index, graph in zip(rest, found, strict=True):
+            graphs[index] = replace(graph, id=graphs[index].id)
+        return graphs
+
+    def _ranked(
+        self, graphs: Sequence[SceneGraph], pairs: Sequence[NDArray[np.intp]], beliefs: Beliefs
+    ) -> list[SceneGraph]:
+        ranking, predictor = self.settings.ranking, self.predictor
+        # A hit adds to mR in inverse proportion to its predicate's share, and to R alike for all.
+        worth = 1 + ranking.balance / predictor.statistics.counts.overall
+        joint = beliefs.joint.cpu().double().exp() * torch.from_numpy(worth)
+        scores = beliefs.connectivity.cpu().double().sigmoid()[:, None] * joint
+        scores /= joint.sum(1, keepdim=True)
+        return [
+            with_ranked_relations(
+                graph, own, part.numpy(), predictor.group_of, ranking.k, ranking.candidates
+            )
+            for graph, own, part in zip(
+                graphs, pairs, scores.split(list(map(len, pairs))), strict=True
+            )
+        ]
+
+
+def _backbone_and_detector(
+    settings: HierMotifSettings, vocabulary: Vocabulary, pretrained: bool
+) -> tuple[Backbone, Detector]:
+    if settings.backbone.name.startswith("detr-"):
+        from lfsgg_core.models.detector.detr import split_detr  # transformers takes seconds
+
+        return split_detr(settings.backbone, settings.detector, vocabulary, pretrained)
+    backbone = TimmBackbone(settings.backbone, pretrained)
+    return backbone, DenseDetector(settings.detector, vocabulary, backbone.channels)
+
+
+def _depth(settings: HierMotifSettings, channels: int) -> Depth | None:
+    if settings.depth == "midas":
+        return MidasDepth(settings.grid, settings.midas_checkpoint)
+    return DatasetDepth(settings.grid, channels) if settings.depth == "dataset" else None
+
+
+def _boxed(graph: SceneGraph) -> SceneGraph:
+    if not graph.has_boxes:
+        lacking = 0 if graph.boxes is None else np.isnan(graph.boxes).any(axis=1).argmax()
+        raise InputError(
+            f"scene {graph.id!r}: {graph.object_names()[lacking]!r} has no box, which HierMotif "
+            "needs except in mode sgdet; Pix2SG learns without boxes"
+        )
+    return graph
+
+
+def _overlapping(graph: SceneGraph, pairs: NDArray[np.intp]) -> NDArray[np.intp]:
+    assert graph.boxes is not None
+    boxes = graph.boxes[pairs]
+    return pairs[(boxes[:, :, :2].max(axis=1) < boxes[:, :, 2:].min(axis=1)).all(axis=1)]
+
+
+def _parts(pairs: Sequence[NDArray[np.intp]]) -> Iterator[slice]:
+    """Runs of scenes with about `_PAIRS_AT_ONCE` pairs each."""
+    start = total = 0
+    for stop, own in enumerate(pairs, start=1):
+        total += len(own)
+        if total >= _PAIRS_AT_ONCE or stop == len(pairs):
+            yield slice(start, stop)
+            start, total = stop, 0
