@@ -161,7 +161,7 @@ class SceneGraph:
     def _repr_svg_(self) -> str:
         from lfsgg_core.drawing import draw_graph  # Graphviz loads only when a picture is wanted
 
-        return draw_graph(self).svg()
+        return draw_graph(self, k=100).svg()
 
 
 def split_instance(name: str) -> tuple[str, int]:

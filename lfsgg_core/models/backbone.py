@@ -82,15 +82,16 @@ class FiveConv(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        shapes = [(3, 16, 2), (16, 32, 2), (32, 64, 2), (64, 64, 1), (64, self.num_features, 1)]
+        # Even kernels keep each cell centred on its own pixels, so maps line up with the photo.
+        shapes = [(3, 16, 4, 2), (16, 32, 4, 2), (32, 64, 4, 2), (64, 96, 3, 1), (96, 96, 1, 1)]
         self.blocks = nn.Sequential(
             *(
                 nn.Sequential(
-                    nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False),
+                    nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False),
                     nn.BatchNorm2d(outputs),
                     nn.ReLU(inplace=True),
                 )
-                for inputs, outputs, stride in shapes
+                for inputs, outputs, kernel, stride in shapes
             )
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.pretrained_cfg = {"mean": (0.5, 0.5, 0.5), "std": (0.25, 0.25, 0.25)}

@@ -35,7 +35,7 @@ class Batch:
 
 
 class SceneGraphModel(nn.Module):
-    """Built as `Model(settings, vocabulary, pretrained)`; without `pretrained` nothing downloads."""
+    """Built as `Model(settings, vocabulary, pretrained)`; only `pretrained` downloads."""
 
     name: ClassVar[str]
     settings: Any

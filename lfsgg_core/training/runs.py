@@ -67,6 +67,16 @@ class Run:
     def knows_only_toy_world(self) -> bool:
         return self.record.vocabulary == toy.VOCABULARY
 
+    def summary(self) -> str:
+        record = self.record
+        figures = [point.validation for point in record.history if point.validation]
+        text = f"{self.folder}: trained in {record.seconds:.0f} s on {record.device}"
+        if not figures:
+            return f"{text}; there are too few scenes to hold any out for validation"
+        best = record.recipe.training.keep_best
+        kept = max(figures, key=lambda figure: figure[best]) if best else figures[-1]
+        return f"{text}; validation " + ", ".join(f"{k} {v:.3f}" for k, v in kept.items())
+
     @cached_property
     def model(self) -> "SceneGraphModel":
         """The trained model, on the best device at hand."""

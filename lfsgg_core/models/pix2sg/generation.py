@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -13,6 +12,7 @@ from lfsgg_core.models.pix2sg.network import Encoded, Network
 from lfsgg_core.models.pix2sg.tokens import (
     OBJECT_CLASS,
     OBJECT_ID,
+    PREDICATE_SLOT,
     SLOTS,
     SUBJECT_CLASS,
     SUBJECT_ID,
@@ -71,7 +71,7 @@ def generate(
     memory = encoded.memory.with_past(count, SLOTS * length)
     slots = list(tokens.slots)
     slots[SUBJECT_CLASS] = slice(0, tokens.end + stop)
-    rules = _Rules(count, tokens.end, tokens.instances, encoded.class_bias(count), grammar, device)
+    rules = _Rules(network, encoded, count, grammar)
     token = torch.full((count, 1), tokens.start, device=device)
     ended = torch.zeros(count, 1, dtype=torch.bool, device=device)
     choices, log_chances = [], []
@@ -100,39 +100,39 @@ def generate(
 class _Rules:
     """What S sequences have named so far, and what follows from it for their next slot."""
 
-    def __init__(
-        self,
-        count: int,
-        classes: int,
-        instances: int,
-        class_bias: Tensor | None,
-        grammar: bool,
-        device: torch.device,
-    ) -> None:
-        self.grammar = grammar
-        # Both have a column for the end token, which an ended sequence goes on naming.
-        self.named = torch.zeros(count, classes + 1, dtype=torch.long, device=device)
-        self.class_bias = None if class_bias is None else F.pad(class_bias, (0, 1))
-        self.ids = torch.arange(instances, device=device)
-        self.last = [self.named[:, :1]] * SLOTS
+    def __init__(self, network: Network, encoded: Encoded, count: int, grammar: bool) -> None:
+        self.steering, self.grammar, self.classes = network.steering, grammar, network.tokens.end
+        self.instances = torch.zeros(count, self.classes, dtype=torch.long, device=encoded.device)
+        self.ids = torch.arange(network.tokens.instances, device=encoded.device)
+        self.last = [self.instances[:, :1]] * SLOTS  # each slot's latest choice [S, 1]
+        if self.steering is not None:
+            self.shown = encoded.shown(count)
 
     def apply(self, logits: Tensor, slot: int) -> Tensor:
-        if slot in (SUBJECT_CLASS, OBJECT_CLASS) and self.class_bias is not None:
-            return logits + self.class_bias[:, : logits.shape[1]]
-        if slot in (SUBJECT_ID, OBJECT_ID) and self.grammar:
-            forbidden = self.ids > self.named.gather(1, self.last[slot - 1])
+        subjects, objects = self.last[SUBJECT_CLASS], self.last[OBJECT_CLASS]
+        if slot in (SUBJECT_ID, OBJECT_ID):
+            if not self.grammar:
+                return logits
+            forbidden = self.ids > self.instances.gather(1, self.last[slot - 1])
             if slot == OBJECT_ID:
-                same_class = self.last[SUBJECT_CLASS] == self.last[OBJECT_CLASS]
-                forbidden |= same_class & (self.ids == self.last[SUBJECT_ID])
+                forbidden |= (subjects == objects) & (self.ids == self.last[SUBJECT_ID])
             return logits.masked_fill(forbidden, -torch.inf)
-        return logits
+        if self.steering is None:
+            return logits
+        if slot == PREDICATE_SLOT:
+            return logits + self.steering.predicates(subjects[:, 0], objects[:, 0])
+        if slot == OBJECT_CLASS:
+            return logits + self.steering.objects(self.shown, subjects[:, 0])
+        return logits + self.steering.subjects(self.shown)[:, : logits.shape[1]]
 
     def record(self, choice: Tensor, slot: int) -> None:
+        if slot == SUBJECT_CLASS:  # what a sequence writes after its end token is thrown away
+            choice = choice.clamp(max=self.classes - 1)
         self.last[slot] = choice
-        if slot in (SUBJECT_CLASS, OBJECT_CLASS) and self.class_bias is not None:
-            self.class_bias.scatter_(1, choice, 0.0)
+        if slot in (SUBJECT_CLASS, OBJECT_CLASS) and self.steering is not None:
+            self.shown.scatter_(1, choice, 0.0)
         if slot in (SUBJECT_ID, OBJECT_ID) and self.grammar:
-            self.named.scatter_reduce_(1, self.last[slot - 1], choice + 1, "amax")
+            self.instances.scatter_reduce_(1, self.last[slot - 1], choice + 1, "amax")
 
 
 def _draw(chances: Tensor, noise: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.errors import InputError
-from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
+from lfsgg_core.graph import SceneGraph
 from lfsgg_core.matching import merge_overlapping_instances
 from lfsgg_core.metrics import evaluate
 from lfsgg_core.models.backbone import TimmBackbone
@@ -44,14 +44,13 @@ class Pix2SG(SceneGraphModel):
         related = [index for index, scene in enumerate(scenes) if len(scene.relations)]
         if not related:
             raise InputError(f"{scenes.source}: no training scene has a relation")
-        # Where decoding stops by itself the labels are dense, and an empty graph is an answer.
+        # Where decoding stops by itself, labels are dense and an empty graph is an answer.
         if not self.settings.decoding.stop:
             scenes = scenes.select(related)
-        if self.network.evidence is not None:
-            shown = sum((self._classes_in(scene) for scene in scenes), torch.tensor(0.5))
-            self.network.evidence.bias.data.copy_((shown / (len(scenes) + 1)).logit())
         if self.settings.merge_boxes:
-            return scenes.map(merge_overlapping_instances)
+            scenes = scenes.map(merge_overlapping_instances)
+        if self.network.steering is not None:
+            self.network.steering.count(scenes)
         return scenes
 
     def forward(self, batch: Batch) -> Mapping[str, Tensor]:
@@ -61,10 +60,10 @@ class Pix2SG(SceneGraphModel):
         inputs, targets, weights = (tensor.to(self.device) for tensor in sequences)
         log_chances = self.network(encoded, inputs).log_softmax(-1).gather(-1, targets)
         losses = {"tokens": -(weights * log_chances).sum() / weights.sum()}
-        if encoded.presence is not None and self.network.evidence is not None:
-            shown = torch.stack([self._classes_in(graph) for graph in batch.graphs]).to(self.device)
+        if (steering := self.network.steering) is not None and encoded.presence is not None:
+            shown = torch.stack(list(map(steering.classes_in, batch.graphs))).to(self.device)
             misses = F.binary_cross_entropy_with_logits(encoded.presence, shown, reduction="sum")
-            decay = self.settings.presence_decay * self.network.evidence.weight.square().sum()
+            decay = self.settings.steering_decay * steering.evidence.weight.square().sum()
             # Summed over classes it is a scene's loss, and `tokens` is one token's.
             losses["presence"] = (misses / len(shown) + decay) / SLOTS
         return losses
@@ -88,7 +87,7 @@ class Pix2SG(SceneGraphModel):
         decoding: DecodingSettings,
         trace: list[Tensor] | None = None,
     ) -> list[Written]:
-        """One greedy or nucleus sequence a scene. Its draws depend on the seed and the scene's id."""
+        """One greedy or nucleus sequence a scene. Draws depend on the seed and the scene's id."""
         length, choose = decoding.relations, greedy
         if length > self.settings.max_quintuples:
             raise InputError(
@@ -114,9 +113,3 @@ class Pix2SG(SceneGraphModel):
     def validate(self, truths: Graphs, predictions: Graphs) -> dict[str, float]:
         metrics = evaluate(truths, predictions).metrics
         return {name: metrics[name] for name in ("R@20", "R@50", "R@100", "F1")}
-
-    def _classes_in(self, graph: SceneGraph) -> Tensor:
-        """[classes] 1 for each class that takes part in a relation."""
-        shown = np.zeros(self.tokens.end, np.float32)
-        shown[graph.labels[graph.relations[:, [SUBJECT, OBJECT]]]] = 1
-        return torch.from_numpy(shown)

@@ -1,6 +1,5 @@
 """Feature maps and tokens to the logits of the next token."""
 
-import math
 from dataclasses import dataclass
 
 import torch
@@ -8,10 +7,19 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lfsgg_core.models.pix2sg.settings import Pix2SGSettings
-from lfsgg_core.models.pix2sg.tokens import SLOTS, Tokens
+from lfsgg_core.models.pix2sg.steering import Steering
+from lfsgg_core.models.pix2sg.tokens import (
+    OBJECT_CLASS,
+    OBJECT_ID,
+    PREDICATE_SLOT,
+    SLOTS,
+    SUBJECT_CLASS,
+    SUBJECT_ID,
+    Tokens,
+)
 from lfsgg_core.models.pix2sg.transformer import Decoder, EncoderLayer, Memory, sine_positions
 
-_PRESENCE_SHARPNESS = 2.0  # between the mean of the cells (0) and their maximum (infinity)
+_RULED_OUT = -1e4  # finite, since a loss weight of zero times infinity is not zero
 
 
 @dataclass
@@ -20,6 +28,7 @@ class Encoded:
 
     memory: Memory
     grid: tuple[int, int, int]
+    # With steering:
     evidence: Tensor | None  # [B, N, classes] how much each cell looks like each class
     presence: Tensor | None  # [B, classes] logits
 
@@ -30,10 +39,9 @@ class Encoded:
     def device(self) -> torch.device:
         return self.memory.layers[0].image_keys.device
 
-    def class_bias(self, sequences: int) -> Tensor | None:
-        """[S, classes] to add to the logit of a class that the sequence has not named yet."""
-        if self.presence is None:
-            return None
+    def shown(self, sequences: int) -> Tensor:
+        """[S, classes] the log-chance that each sequence's scene shows each class."""
+        assert self.presence is not None
         return F.logsigmoid(self.presence.detach()).repeat_interleave(sequences // len(self), 0)
 
 
@@ -50,14 +58,12 @@ class Network(nn.Module):
                 nn.init.xavier_uniform_(weight)
         self.view_positions = None
         if settings.views > 1:
-            self.view_positions = nn.Parameter(
-                0.02 * torch.randn(settings.views, 1, settings.width)
-            )
-        self.standardise = self.evidence = None
-        if settings.presence:
-            self.standardise = nn.BatchNorm1d(channels, affine=False)
-            self.evidence = nn.Linear(channels, tokens.end)
-            nn.init.zeros_(self.evidence.weight)
+            noise = torch.randn(settings.views, 1, settings.width)
+            self.view_positions = nn.Parameter(0.02 * noise)
+        self.steering = None
+        if settings.steering:
+            self.steering = Steering(tokens.vocabulary, channels)
+            nn.init.zeros_(self.decoder.logits.weight)
 
     def encode(self, maps: Tensor) -> Encoded:
         """[B, V, C, h, w]"""
@@ -67,16 +73,12 @@ class Network(nn.Module):
             maps = F.avg_pool2d(maps, self.settings.pool, ceil_mode=True)
         channels, height, width = maps.shape[1:]
         cells = maps.permute(0, 2, 3, 1).reshape(scenes, -1, channels)  # [B, N, C]
-        evidence = presence = None
-        if self.standardise is not None and self.evidence is not None:
-            cells = self.standardise(cells.flatten(0, 1)).view_as(cells)
-            evidence = self.evidence(cells).float()
-            pooled = (_PRESENCE_SHARPNESS * evidence).logsumexp(1) - math.log(cells.shape[1])
-            presence = pooled / _PRESENCE_SHARPNESS
-
         positions = sine_positions(height, width, self.settings.width).to(maps.device)
         if self.view_positions is not None:
             positions = (positions + self.view_positions).flatten(0, 1)
+        evidence = presence = None
+        if self.steering is not None:
+            cells, evidence, presence = self.steering(cells)
         image = self.project(cells)
         for layer in self.encoder:
             image = layer(image, positions)
@@ -86,9 +88,25 @@ class Network(nn.Module):
     def forward(self, encoded: Encoded, inputs: Tensor) -> Tensor:
         """Whole sequences, those of one scene next to one another: [S, T] -> [S, T, tokens]."""
         logits = self.decoder(inputs, encoded.memory).float()
-        bias = encoded.class_bias(len(inputs))
-        if bias is None:
+        if self.steering is None:
             return logits
-        classes = torch.arange(self.tokens.end, device=inputs.device)
-        unnamed = (inputs[..., None] == classes).cumsum(1) == 0  # [S, T, classes]
-        return logits + F.pad(bias[:, None] * unnamed, (0, len(self.tokens) - self.tokens.end))
+        # Position t writes slot t % 5, and reads the token of the slot before it.
+        classes = self.tokens.end
+        named = (inputs[..., None] == torch.arange(classes, device=inputs.device)).cumsum(1) > 0
+        shown = encoded.shown(len(inputs))[:, None] * ~named  # a named class is surely there
+        subjects, objects = (inputs[:, slot + 1 :: SLOTS] for slot in (SUBJECT_CLASS, OBJECT_CLASS))
+        offsets = torch.full_like(logits, _RULED_OUT)
+        for slot in (SUBJECT_ID, OBJECT_ID):
+            offsets[:, slot::SLOTS, self.tokens.slots[slot]] = 0
+        if self.settings.filler:
+            offsets[:, PREDICATE_SLOT::SLOTS, self.tokens.noise] = 0
+        at = slice(SUBJECT_CLASS, None, SLOTS)
+        offsets[:, at, : classes + 1] = self.steering.subjects(shown[:, at])
+        at = slice(OBJECT_CLASS, None, SLOTS)
+        count = shown[:, at].shape[1]
+        offsets[:, at, :classes] = self.steering.objects(shown[:, at], subjects[:, :count])
+        at = slice(PREDICATE_SLOT, None, SLOTS)
+        count = shown[:, at].shape[1]
+        predicates = self.steering.predicates(subjects[:, :count], objects[:, :count])
+        offsets[:, at, self.tokens.slots[PREDICATE_SLOT]] = predicates
+        return logits + offsets

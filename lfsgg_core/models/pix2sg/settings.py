@@ -56,9 +56,9 @@ class Pix2SGSettings(Settings, frozen=True):
     orders: Positive = 1
     # Learn every token that could have come next under another shuffle, not just the one that did.
     soft_targets: bool = False
-    # Learn which classes a photo shows, from its labels alone, and steer class tokens by that.
-    presence: bool = False
-    presence_decay: NonNegative = 0.0
+    # Start from the training counts and a linear probe of which classes a photo shows.
+    steering: bool = False
+    steering_decay: NonNegative = 0.0
 
     decoding: DecodingSettings = DecodingSettings()
 

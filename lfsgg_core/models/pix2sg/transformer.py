@@ -1,7 +1,7 @@
 """The DETR-style encoder and decoder: post-norm, with positions added to queries and keys only."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
@@ -33,7 +33,7 @@ class LayerMemory:
 
 @dataclass
 class Memory:
-    layers: list[LayerMemory] = field(default_factory=list)
+    layers: list[LayerMemory]
     length: int = 0  # tokens in the past
 
     def with_past(self, sequences: int, capacity: int) -> "Memory":
@@ -46,6 +46,10 @@ class Memory:
                 for layer in self.layers
             ]
         )
+
+    def recording(self, attention: list[Tensor]) -> "Memory":
+        """A memory of the same images that appends each layer's cross-attention to the list."""
+        return Memory([replace(layer, attention=attention) for layer in self.layers])
 
 
 class _Layer(nn.Module):

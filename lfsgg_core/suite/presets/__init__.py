@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from filelock import FileLock
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets import read_graphs
@@ -31,14 +32,19 @@ class Preset(Settings, frozen=True):
     hiermotif: HierMotifRecipe = HierMotifRecipe()
     suite: SuiteSettings = SuiteSettings()
 
-    def dataset(self, data: str | Path | None, toy_folder: Path | None = None) -> Graphs:
+    def dataset(
+        self, data: str | Path | None, toy_folder: Path | None = None, **read_options: Any
+    ) -> Graphs:
         """The scenes at `data`, or else the toy world, with their splits and hierarchy."""
         if not data:
             if self.toy is None:
                 raise InputError("this preset needs a dataset: give --data PATH")
             name = "-".join(map(str, msgspec.structs.astuple(self.toy)))
-            data = write_toy_world(toy_folder or cache_folder() / "toy" / name, self.toy)
-        graphs = with_splits(read_graphs(data, annotated=True))
+            folder = toy_folder or cache_folder() / "toy" / name
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_name(f".{folder.name}.lock")):  # several processes may train
+                data = write_toy_world(folder, self.toy)
+        graphs = with_splits(read_graphs(data, annotated=True, **read_options))
         return with_hierarchy(graphs, Path(self.hierarchy) if self.hierarchy else None)
 
 

@@ -1,0 +1,12 @@
+# conda env create -f environment.yml, from the repository's root.
+name: lfsgg
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - c-compiler
+  - graphviz
+  - pip
+  - pip:
+      - .
