@@ -106,7 +106,7 @@ def measure(file: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=list(FORMATS))
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=["h5", "jsonl", "coco"])
     parser.add_argument("--generate", type=Path, help="only write the files, to this folder")
     parser.add_argument("--measure", type=Path, help="only measure this file")
     arguments = parser.parse_args()

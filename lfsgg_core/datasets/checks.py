@@ -75,7 +75,7 @@ def summary(graphs: Graphs) -> dict[str, str]:
     for graph in graphs:
         unrelated += not len(graph.relations)
         if graph.boxes is not None:
-            boxed += np.count_nonzero(~np.isnan(graph.boxes[:, 0]))
+            boxed += int(np.isfinite(graph.boxes[:, 0]).sum())
     splits = Counter(split or "no split" for split in graphs.splits)
     return {
         "scenes": f"{len(graphs):,} ({unrelated:,} without relations)",

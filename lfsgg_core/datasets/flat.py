@@ -112,14 +112,15 @@ class FlatScenes:
         yield from _name_rows(
             unknown, self.relation_counts, "relation", "has an unknown predicate id"
         )
-        limits = np.repeat(self.object_counts, self.relation_counts)[:, None]
-        dangling = _outside(self.relations[:, [SUBJECT, OBJECT]], limits).any(axis=1)
+        limits = np.repeat(self.object_counts, self.relation_counts)
+        subjects, objects = self.relations[:, SUBJECT], self.relations[:, OBJECT]
+        dangling = _outside(subjects, limits) | _outside(objects, limits)
         cause = "names an object that the scene lacks, or has twice"
         yield from _name_rows(dangling, self.relation_counts, "relation", cause)
         if self.boxes is not None:
             inverted = (self.boxes[:, 2:] < self.boxes[:, :2]).any(axis=1)
             cause = "has a box with a negative or infinite width or height"
-            broken = inverted | np.isinf(self.boxes).any(axis=1)
+            broken = np.logical_or(inverted, np.isinf(self.boxes).any(axis=1))
             yield from _name_rows(broken, self.object_counts, "object", cause)
         for kind, scores, counts in (
             ("object", self.object_scores, self.object_counts),

@@ -23,6 +23,7 @@ class Format:
     module: str  # has `read(files, options) -> Graphs`
     patterns: tuple[str, ...] = ()  # the publisher's file names, in lower case
     keys: tuple[str, ...] = ()  # top-level keys that identify a JSON file of any name
+    suffixes: tuple[str, ...] = ()  # those that identify a file of any name
 
     def read(self, files: list[Path], options: ReadOptions) -> Graphs:
         return import_module(f"lfsgg_core.datasets.{self.module}").read(files, options)
@@ -31,10 +32,12 @@ class Format:
         return any(fnmatchcase(file.name.lower(), pattern) for pattern in self.patterns)
 
 
-PARQUET = Format("COCO style (Parquet)", "readers.coco_parquet", ("*.parquet",))
+PARQUET = Format(
+    "COCO style (Parquet)", "readers.coco_parquet", ("*-of-*.parquet",), suffixes=(".parquet",)
+)
 # Where one folder holds two of these, the first wins: VG150 is often kept beside raw Visual Genome.
 PUBLISHED = (
-    Format("VG150", "readers.vg150", ("*.h5", "*.hdf5")),
+    Format("VG150", "readers.vg150", ("vg-sgg*.h5",), suffixes=(".h5", ".hdf5")),
     Format(
         "4D-OR",
         "readers.or_4d",
@@ -62,12 +65,12 @@ PUBLISHED = (
     Format("SGBench", "readers.sgbench", keys=("version", "images")),
     PARQUET,
 )
-JSON_LINES = Format("JSON Lines", "readers.json_lines", ("*.jsonl", "*.ndjson"))
-TABLE = Format("triplet table", "tables.reading", tuple(f"*{end}" for end in TABLE_SUFFIXES))
-PHOTOS = Format("photos", "readers.bare_photos", tuple(f"*{end}" for end in PHOTO_SUFFIXES))
+JSON_LINES = Format("JSON Lines", "readers.json_lines", suffixes=(".jsonl", ".ndjson"))
+TABLE = Format("triplet table", "tables.reading", suffixes=TABLE_SUFFIXES)
+PHOTOS = Format("photos", "readers.bare_photos", suffixes=PHOTO_SUFFIXES)
 
 # Publishers put annotations one level down; any other subfolder may be another dataset.
-_ANNOTATION_FOLDERS = ("annotations", "json_dataset", "data", "scenegraphs", *SPLITS)
+_ANNOTATION_FOLDERS = ("annotations", "json_dataset", "data", "scenegraphs", "psg", *SPLITS)
 _PICKLES = (".pytorch", ".pth", ".pt", ".pkl", ".pickle")
 
 
@@ -97,7 +100,10 @@ def _format_of(file: Path) -> Format | None:
         for candidate in PUBLISHED:
             if candidate.keys and keys.issuperset(candidate.keys):
                 return candidate
-    return next((one for one in (*PUBLISHED, JSON_LINES, TABLE, PHOTOS) if one.claims(file)), None)
+    for candidate in (*PUBLISHED, JSON_LINES, TABLE, PHOTOS):
+        if candidate.claims(file) or file.suffix.lower() in candidate.suffixes:
+            return candidate
+    return None
 
 
 def _recognise_folder(folder: Path) -> tuple[Format, list[Path]]:

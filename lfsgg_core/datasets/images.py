@@ -100,6 +100,6 @@ def _as_rgb(image: Image.Image) -> Image.Image:
 def _grey_levels(image: Image.Image) -> NDArray[np.float32]:
     """[H, W] in 0..1."""
     if not image.mode.startswith(("I", "F")):
-        return np.asarray(image.convert("L"), dtype=np.float32) / 255
+        return np.divide(np.asarray(image.convert("L")), 255, dtype=np.float32)
     levels = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0).clip(min=0)
     return levels / max(1.0 if image.mode == "F" else 65535.0, float(levels.max()))

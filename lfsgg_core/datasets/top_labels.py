@@ -50,7 +50,7 @@ def with_top_labels(graphs: Graphs, classes: int | None, predicates: int | None)
             relations=relations,
             boxes=None if graph.boxes is None else graph.boxes[kept],
             object_scores=None if graph.object_scores is None else graph.object_scores[kept],
-        ).select_relations((relations >= 0).all(axis=1))
+        ).select_relations(relations.min(axis=1) >= 0)
 
     return graphs.map(cut, vocabulary)
 

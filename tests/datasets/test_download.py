@@ -13,8 +13,10 @@ from zlib import crc32
 import layouts
 import pytest
 from huggingface_hub.constants import ENDPOINT
+from typer.testing import CliRunner
 
 from lfsgg_core import InputError, read_graphs
+from lfsgg_core.cli import app
 from lfsgg_core.datasets.checks import image_problems
 from lfsgg_core.datasets.download import SOURCES, download
 from lfsgg_core.datasets.download.archives import unpack
@@ -148,6 +150,20 @@ def test_a_sample_fetches_only_part_of_an_archive_where_the_server_allows(
 
     assert len(read_graphs(download("vrd", tmp_path / "out", limit=3, mirror=server.url))) == 3
     assert (server.sent.total() < 1_000_000) == ranges
+
+
+def test_the_command_fills_a_folder_named_after_the_dataset(
+    server, drawn_scenes, tmp_path, monkeypatch
+):
+    publish_vg150(server, drawn_scenes, tmp_path / "publisher")
+    monkeypatch.chdir(tmp_path)
+
+    result = CliRunner().invoke(
+        app, ["data", "download", "vg150", "--limit", "4", "--mirror", server.url]
+    )
+
+    assert result.exit_code == 0
+    assert len(read_graphs("vg150")) == 4
 
 
 def test_a_photo_that_the_publisher_lacks_is_reported_and_left_out(server, drawn_scenes, tmp_path):

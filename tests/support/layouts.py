@@ -154,7 +154,7 @@ def write_psg(graphs, folder):
     names["predicate_classes"] = graphs.vocabulary.predicates
     test_ids = graphs.split("test").ids
     save_json(folder / "psg/psg.json", {"data": data, "test_image_ids": test_ids, **names})
-    return folder / "psg"
+    return folder
 
 
 def write_coco(graphs, folder):

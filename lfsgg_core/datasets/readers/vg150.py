@@ -83,7 +83,7 @@ def read(files: list[Path], options: ReadOptions) -> Graphs:
 
 
 def _choose(files: list[Path]) -> Path:
-    """The folder may also hold images or proposals as HDF5, and both releases of the graphs."""
+    """The two releases hold the same graphs, so a folder may have both."""
     standard = [file for file in files if file.name in ("VG-SGG.h5", "VG-SGG-with-attri.h5")]
     if not standard and len(files) > 1:
         names = ", ".join(file.name for file in files)

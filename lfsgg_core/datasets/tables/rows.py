@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 from operator import itemgetter
 from pathlib import Path
 from sys import intern
@@ -31,7 +30,7 @@ class TableRow(NamedTuple):
     split: str
     score: float  # NaN if there is none
 
-    def problem(self, cause: object) -> InputError:
+    def problem(self, cause: str) -> InputError:
         return InputError.at(self.file, f"row {self.number}", cause)
 
 
@@ -77,9 +76,9 @@ def _check_cells(cells: tuple[str, ...], overflows: bool) -> None:
 
 
 def _split(text: str) -> str:
-    split = standard_split(text.lower())
-    if split not in SPLITS and (near := get_close_matches(split, (*SPLITS, "validation"), 1, 0.7)):
-        raise InputError(f"unknown split {text!r}; did you mean {near[0]!r}?")
+    split = standard_split(text)
+    if split and split not in SPLITS:  # such a photo would be neither trained on nor scored
+        raise InputError.unknown("split", text, SPLITS)
     return split
 
 

@@ -99,14 +99,15 @@ def _split(file: Path, text: str, delimiter: str, on_problem: OnProblem) -> Iter
     lines = io.StringIO(text.removesuffix("\x1a"), newline=None)
     number, unclosed = 0, "a quotation mark is never closed, so the rows below it became one cell"
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    last_line = 0
+    last_line, escaped = 0, "'" in text
     try:
         for number, cells in enumerate(reader, start=1):
             several_lines, last_line = reader.line_num > last_line + 1, reader.line_num
             if several_lines and any(_holds_rows(cell, delimiter) for cell in cells):
                 on_problem(InputError.at(file, f"row {number}", unclosed))
             else:
-                yield number, [unescape(cell.strip()) for cell in cells]
+                stripped = map(str.strip, cells)
+                yield number, list(map(unescape, stripped) if escaped else stripped)
     except csv.Error as error:
         raise InputError.at(file, f"row {number + 1}", f"{error}; perhaps {unclosed}") from None
 

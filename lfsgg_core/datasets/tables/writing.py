@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lfsgg_core.collection import Graphs
+from lfsgg_core.datasets.splits import SPLITS, standard_split
 from lfsgg_core.datasets.tables.columns import COLUMNS, OPTIONAL, escape
 from lfsgg_core.datasets.tables.instances import seemingly_numbered
 from lfsgg_core.errors import InputError
@@ -19,7 +20,7 @@ _Row = tuple[str, str, str, str, str, float | str]  # in the order of COLUMNS
 
 def write_table(graphs: Graphs, path: Path) -> list[str]:
     """Write every scene, object and relation. Returns what else there was, and is left out."""
-    _check_ids(graphs, path)
+    _check_ids_and_splits(graphs, path)
     # `man_1#1` is plainly of the class `man_1`.
     doubtful = set(seemingly_numbered(graphs.vocabulary.classes))
     rows: list[_Row] = []
@@ -41,7 +42,9 @@ def write_table(graphs: Graphs, path: Path) -> list[str]:
     return list(lost)
 
 
-def _check_ids(graphs: Graphs, path: Path) -> None:
+def _check_ids_and_splits(graphs: Graphs, path: Path) -> None:
+    if others := [name for name in graphs.split_names if standard_split(name) not in SPLITS]:
+        raise InputError(f"{path}: a table has no split {others[0]!r}; write JSON Lines")
     seen: dict[str, str] = {}
     for scene_id in graphs.ids:
         earlier = seen.setdefault(label_key(scene_id), scene_id)

@@ -66,6 +66,11 @@ def test_what_a_table_cannot_hold_is_named(drawn_scenes, tmp_path):
     assert {"boxes", "where the photos are", "the hierarchy"} <= set(lost)
 
 
+def test_a_split_that_a_table_cannot_name_is_refused(tmp_path):
+    with pytest.raises(InputError, match="a table has no split 'zero-shot'"):
+        write_graphs([replace(SceneGraph.from_triplets([]), split="zero-shot")], tmp_path / "a.csv")
+
+
 def test_ids_that_a_table_would_merge_are_refused_and_the_old_file_stays(tmp_path):
     (tmp_path / "a.csv").write_text("old")
 
