@@ -30,9 +30,13 @@ class Canvas:
     """Part of a figure. x and y are points from its top left corner, and later marks lie on top."""
 
     def __init__(self, plot: Plot, x: float, y: float) -> None:
-        self.plot = plot
+        self.plot, self.corner = plot, (x, y)
         to_inches = Affine2D().translate(x, y).scale(1 / 72, -1 / 72)
         self.transform = to_inches.translate(0, plot.get_figheight()) + plot.dpi_scale_trans
+
+    def moved(self, x: float, y: float) -> "Canvas":
+        """The part of this canvas whose top left corner is at (x, y)."""
+        return Canvas(self.plot, self.corner[0] + x, self.corner[1] + y)
 
     def image(self, image: Image.Image, width: float, height: float) -> None:
         frame = TransformedBbox(Bbox.from_extents(0, 0, width, height), self.transform)

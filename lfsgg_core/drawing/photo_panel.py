@@ -118,7 +118,7 @@ def place_labels(
 
 def paint_box(canvas: Canvas, box: Array, colour: str, width: float) -> None:
     """With a dark rim, so that it shows on any photo."""
-    outline = _rounded(box, 1)
+    outline = rounded(box, 1)
     canvas.shape(outline, "none", INK, width + 0.9, alpha=0.55)
     canvas.shape(outline, "none", colour, width)
 
@@ -131,7 +131,7 @@ def _chip_size(lines: list[str], font: float) -> Size:
 def _paint_chip(
     canvas: Canvas, chip: Array, lines: list[tuple[str, str]], font: float, fill: str, rim: str
 ) -> None:
-    canvas.shape(_rounded(chip, 0.3 * font), fill, rim, 0.5)
+    canvas.shape(rounded(chip, 0.3 * font), fill, rim, 0.5)
     x, y = (chip[:2] + chip[2:]) / 2
     for row, (text, colour) in enumerate(lines):
         canvas.text(x, y + (row - (len(lines) - 1) / 2) * _LEADING * font, text, font, colour)
@@ -159,6 +159,6 @@ def _paint_arrow(canvas: Canvas, curve: Array, colour: str) -> None:
     canvas.shape(head, colour)
 
 
-def _rounded(rectangle: Array, radius: float) -> Path:
+def rounded(rectangle: Array, radius: float) -> Path:
     x1, y1, x2, y2 = rectangle
     return BoxStyle.Round(pad=0, rounding_size=radius)(x1, y1, x2 - x1, y2 - y1, 1)

@@ -1,0 +1,1 @@
+"""Figures that explain the two methods, drawn from a run's own settings and data."""
