@@ -15,7 +15,7 @@ def load_pretrained(architecture: Any, checkpoint: str) -> Any:
         )
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"could not load the model {checkpoint!r}: {error}") from error
-    # `transformers` would leave these at random. DPT never runs its first fusion layer's extra unit.
+    # `transformers` would leave these at random. DPT has one fusion unit that it never runs.
     lacking = [name for name in report["missing_keys"] if ".layers.0.residual_layer1." not in name]
     if lacking:
         raise InputError(f"{checkpoint}: not a {architecture.__name__}: it lacks {min(lacking)}")

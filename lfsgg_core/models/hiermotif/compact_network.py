@@ -20,7 +20,7 @@ _LABEL_DROPOUT = 0.2  # so that a class pair that training lacks is still judged
 class CompactNetwork(PairNetwork):
     def __init__(self, settings: HierMotifSettings, vocabulary: Vocabulary, channels: int) -> None:
         super().__init__(settings, vocabulary)
-        width, self.visual_dropout = settings.width, settings.visual_dropout
+        self.settings, width = settings, settings.width
         self.visual = nn.Linear(channels, settings.visual_width)
         self.classes = nn.Embedding(2 * len(vocabulary.classes), width)
         nn.init.normal_(self.classes.weight, std=0.02)
@@ -36,9 +36,14 @@ class CompactNetwork(PairNetwork):
         (scene, boxes), ends, labels = inputs.regions, inputs.ends, inputs.labels
         means = mean_inside(inputs.maps, scene, boxes[:, None])[:, 0]
         visual = self.visual(F.layer_norm(means, means.shape[1:]))
+        geometry = geometry_features(boxes[ends])
+        if self.training:
+            share = self.settings.visual_dropout
+            visual = self._sometimes_hidden(F.dropout(visual, share), share)
+            geometry = geometry + self.settings.geometry_noise * torch.randn_like(geometry)
         features = [
-            geometry_features(boxes[ends]),
-            self._sometimes_hidden(visual, self.visual_dropout)[ends].flatten(1),
+            geometry,
+            visual[ends].flatten(1),
             self.class_groups[labels].flatten(1),
             inputs.crowd[:, None].log() - 2,
         ]

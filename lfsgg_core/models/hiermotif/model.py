@@ -140,8 +140,8 @@ class HierMotif(SceneGraphModel):
             return graphs
         if self.detector is None:
             raise InputError(
-                f"scene {graphs[rest[0]].id!r}: {modes[rest[0]]} needs a detector, and this run was "
-                "trained with detector.enabled=false; give it labelled boxes"
+                f"scene {graphs[rest[0]].id!r}: {modes[rest[0]]} needs a detector, and this run "
+                "was trained with detector.enabled=false; give it labelled boxes"
             )
         if "sgcls" in modes:
             found = self.detector.name(seen.maps, list(map(_boxed, graphs)))

@@ -25,7 +25,7 @@ class Refiner(nn.Module):
         )
 
     def choose(self, local: Beliefs, scene: Tensor) -> Tensor:
-        """[P] bool: each scene's best `share` of pairs, and all that are more likely related than not.
+        """[P] bool: each scene's best `share` of pairs, and all with a connectivity of 0.5 or more.
 
         `scene` [P] is ascending.
         """

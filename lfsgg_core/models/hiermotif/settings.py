@@ -41,6 +41,8 @@ class HierMotifSettings(Settings, frozen=True):
     # Compact network: the channels that it takes from the feature map, and their dropout.
     visual_width: Positive = 32
     visual_dropout: Share = 0.0
+    # Compact network: the spread of the noise that training adds to the boxes' geometry.
+    geometry_noise: NonNegative = 0.0
     # Compact network: also give it the frequency prior's probabilities.
     prior: bool = False
 
