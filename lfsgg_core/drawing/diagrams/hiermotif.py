@@ -55,8 +55,8 @@ def pipeline_diagram(
     ends = factors.pairs[pair].tolist()
     names = [printable(scene.object_names()[end]) for end in ends]
     colours, head = feature_colours(features[None])[0], _head_panel(scene, factors, pair)
-    small, middle = 58, 80
-    spans = [_SIDE, backbone.width, small, small, network.width]
+    small, middle, named = 58, 80, widest(names)
+    spans = [_SIDE, backbone.width, small, small, max(network.width, named)]
     width = max(head.width, sum(spans) + 4 * 1.6 * _GAP)
     gap = (width - sum(spans)) / 4
     lefts = np.cumsum([0, *(span + gap for span in spans)])
@@ -67,12 +67,15 @@ def pipeline_diagram(
         boxes = pixel_boxes(scene, (_SIDE, _SIDE)).clip(0, _SIDE)
         for end, colour in zip(ends, OBJECT_COLOURS, strict=False):
             paint_box(canvas.moved(0, middle - _SIDE / 2), boxes[end], colour, 1.4)
-        caption(canvas, _SIDE / 2, middle + _SIDE / 2 + 10, ["photo, and one", "ordered pair"])
-        for stage in (1, 2):
-            arrow(canvas, (lefts[stage] - gap + 3, middle), (lefts[stage] - 3, middle))
+        caption(
+            canvas, _SIDE / 2, middle + _SIDE / 2 + 10, ["one pair of boxes,", "given or detected"]
+        )
+        arrow(canvas, (_SIDE + 3, middle), (lefts[1] - 3, middle))
         backbone.paint(canvas, lefts[1], middle)
 
         top = middle - small / 2 if depth is None else upper
+        y, bend = top + small / 2, lefts[2] - gap / 2
+        arrow(canvas, (bend - gap / 2 + 3, middle), (bend, middle), (bend, y), (lefts[2] - 3, y))
         picture(canvas, colours, lefts[2], top, small)
         channels, rows, columns = features.shape
         caption(
@@ -81,7 +84,7 @@ def pipeline_diagram(
         if depth is not None:
             grey = Image.fromarray(np.rint(255 * depth.clip(0, 1)).astype(np.uint8)).convert("RGB")
             picture(canvas, grey, lefts[2], lower, small)
-            caption(canvas, lefts[2] + small / 2, lower + small + 9, ["depth"])
+            caption(canvas, lefts[2] + small / 2, lower + small + 9, ["and a depth map"])
 
         for end, (role, top) in enumerate((("subject", upper), ("object", lower))):
             y, fork = top + small / 2, lefts[3] - gap / 2
@@ -96,13 +99,11 @@ def pipeline_diagram(
             join, entry = lefts[4] - gap / 2, middle + (9 if end else -9)
             arrow(canvas, (join - gap / 2 + 4, y), (join, y), (join, entry), (lefts[4] - 3, entry))
 
-        centre, half = lefts[4] + network.width / 2, network.height / 2
-        network.paint(canvas, lefts[4], middle)
-        span = min(widest(names), network.width / 2 + gap / 3)
+        centre, half = lefts[4] + spans[4] / 2, network.height / 2
+        network.paint(canvas, lefts[4], middle, spans[4])
         for end, name in enumerate(names):
-            own = max(span, widest([name]))
-            x = min(centre + own / 2, width) - own
-            chip(canvas, x, middle - half - 44 + 19 * end, own, name, OBJECT_COLOURS[end])
+            y = middle - half - 44 + 19 * end
+            chip(canvas, centre - named / 2, y, named, name, OBJECT_COLOURS[end])
         arrow(canvas, (centre, middle - half - 15), (centre, middle - half - 2))
         arrow(canvas, (centre, middle + half + 2), (centre, 164))
         card(canvas, 0, 166, width, head.height, PAPER, SLATE)
@@ -172,7 +173,7 @@ def hypotheses_diagram(scene: SceneGraph, factors: Factors, edges: int = 4) -> P
     end = widest([node.name for node in nodes.values()])
     cell = max(widest([predicates[p] for own in best.values() for p in own]) + 10, 78)
     after = end + 14 + (cell + 4) * len(groups) - 4
-    last, pitch = widest([*map(verdict, shown), "the truth"], SMALL), 40
+    last, pitch = widest(list(map(verdict, shown)), SMALL), 40
 
     def paint(canvas: Canvas) -> None:
         for row, pair in enumerate(shown):
@@ -194,7 +195,7 @@ def hypotheses_diagram(scene: SceneGraph, factors: Factors, edges: int = 4) -> P
                 bar(canvas, x + 7, y + 8, cell - 34, scores[pair, p], colour)
             tone = INK if labelled[pair] else GREY
             canvas.text(after + end + 24, y, verdict(pair), SMALL, tone, ha="left")
-        note = "A filled hypothesis is a true relation. A bar is its score."
+        note = "Bars are scores, and a filled hypothesis is a true relation."
         canvas.text(0, 24 + pitch * len(shown), note, SMALL, GREY, ha="left")
 
     table = Panel(after + end + 16 + last, 30 + pitch * len(shown), paint)

@@ -36,9 +36,11 @@ def matchings(
         ]
         nodes = {own: renamed(own, mapping) for own in own_nodes}
         panels.append(_panel(Diagram(nodes, edges), f"{title}: {len(hit)} of {total} hit"))
+    height = max(panel.height for panel in panels)
+    panels = [panel._replace(height=height) for panel in panels]
     legend = [Label("hit", *VERDICTS["hit"]), Label("no hit", *VERDICTS["extra"])]
     return compose([panels[row : row + 2] for row in range(0, len(panels), 2)], legend, gap=22)
 
 
 def _panel(diagram: Diagram, title: str) -> Panel:
-    return graph_panel(diagram, 0.85, beside_photo=True)._replace(title=title)
+    return graph_panel(diagram, 0.78, beside_photo=True)._replace(title=title)

@@ -27,7 +27,7 @@ function distribution({ options, others: [left, rest], nucleus, rank }) {
         el("td", {}, name), el("td", { style: "width:55%" }, bar(share)),
         el("td", { style: "width:2ch" }, place === rank && "◀"))),
     left > 0 && el("tr", { class: classes("quiet", look(hidden > 0)) },
-      el("td", {}, `${left} more`, hidden > 0 && `, ${hidden} inside`), el("td", {}, bar(rest))));
+      el("td", {}, `${left} more`, hidden > 0 && hidden < left && ` (${hidden} in it)`), el("td", {}, bar(rest))));
 }
 
 function told({ token, nucleus, rank, options }) {
@@ -35,9 +35,9 @@ function told({ token, nucleus, rank, options }) {
   const ends = state.step === 5 * current().parts.length;
   return [
     nucleus
-      ? [`At temperature ${data.temperature}, it takes the likeliest ${count(nucleus, "option")} `,
-        `to pass p = ${data.topP}. They are the nucleus, marked by the line. The draw gave `, taken,
-        rank ? `, which was number ${rank + 1}.` : ", which was also the likeliest."]
+      ? [`At temperature ${data.temperature}, the nucleus (marked by the line) needs `,
+        `${count(nucleus, "option")} to pass p = ${data.topP}. The draw from it gave `, taken,
+        rank ? `, which ranks number ${rank + 1}.` : ", the likeliest."]
       : [`The ${SLOTS[state.step % 5]} takes its likeliest option, `, taken, "."],
     ends && " That ends the sequence.",
   ];
@@ -72,7 +72,7 @@ function look(pointed) {
     attention(steps[state.step].attention, ["This token: ", el("b", {}, steps[state.step].token)]),
     (parts[row] ?? []).map((map, part) => {
       const [role, name] = names[part];
-      const figure = attention(map, [`${role} ${row + 1}: `, el("b", {}, known(part) ? name : "…")]);
+      const figure = attention(map, [`${role}: `, el("b", {}, known(part) ? name : "…")]);
       if (!known(part)) figure.querySelectorAll("canvas").forEach((layer) => layer.remove());
       figure.firstChild.classList.toggle("later", !known(part));
       return figure;

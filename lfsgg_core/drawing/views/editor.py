@@ -12,8 +12,8 @@ from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
 
 _HELP = (
-    "One relation a line: <code>subject, predicate, object</code>. <code>#2</code> names a second "
-    "instance. Edit either graph, then press Match."
+    "Edit a graph and press Match. A line is <code>subject, predicate, object</code>. "
+    "<code>#2</code> names an instance; gaps in the numbers are closed."
 )
 
 
@@ -64,7 +64,9 @@ def from_lines(text: str, source: str) -> SceneGraph:
     for number, line in enumerate(text.splitlines(), start=1):
         delimiter = "\t" if line.strip().count("\t") >= 2 else ","
         try:
-            cells = next(csv.reader([line.strip()], delimiter=delimiter, skipinitialspace=True))
+            cells = next(
+                csv.reader([line.strip().rstrip(",")], delimiter=delimiter, skipinitialspace=True)
+            )
         except csv.Error as error:
             raise InputError.at(source, f"line {number}", error) from None
         names = [cell.strip() for cell in cells]

@@ -33,12 +33,12 @@ function matrix() {
       onclick: () => update(own),
     });
   };
-  const few = objects.length <= 12;
-  return el("table", { class: "matrix", style: `--cell:${Math.floor(140 / objects.length)}px` },
-    el("thead", {}, el("tr", {}, el("th", { style: `width:${few ? 42 : 1}%` }),
-      objects.map((_, index) => el("th", {}, few && index + 1)))),
+  const few = objects.length <= 10;
+  return el("table", { class: "matrix", style: `--cell:${Math.min(24, Math.floor(130 / objects.length))}px` },
+    el("thead", {}, el("tr", {}, el("th", { style: `width:${few ? 34 : 1}%` }),
+      objects.map(({ name }) => el("th", {}, few && el("span", {}, name))))),
     objects.map(({ name }, subject) => el("tr", {},
-      el("th", {}, few && `${name} ${subject + 1}`), objects.map((_, object) => cell(subject, object)))));
+      el("th", {}, few && name), objects.map((_, object) => cell(subject, object)))));
 }
 
 function factors() {
@@ -59,7 +59,7 @@ function factors() {
           pair.labelled.includes(predicate) && el("span", { class: "hit" }, "✓ true")));
     }));
   const heads = [["p(related)", 2], ["p(super-category)", 3], ["p(predicate | super-category)", 3], ["score", 2]];
-  return el("table", { class: "factors", style: "min-width:620px" },
+  return el("table", { class: "factors", style: "min-width:660px" },
     el("thead", {}, el("tr", {}, heads.map(([name, colspan]) => el("th", { colspan }, name)))),
     pair.groups.map(body));
 }
@@ -85,7 +85,7 @@ function update(chosen) {
   pair = chosen;
   [subjects.selectedIndex, others.selectedIndex] = [pair.subject, pair.object];
   fill(pictures,
-    section("p(related), by subject row", matrix()),
+    section("p(related); row is subject", matrix()),
     section("The pair", photo(data.photo,
       box(objects[pair.subject], objectTone(0)), box(objects[pair.object], objectTone(1), true))),
     ["subject", "object"].map(masked));

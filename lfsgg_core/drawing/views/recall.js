@@ -64,7 +64,7 @@ function update(changes) {
     const [colour, dashes] = LOOKS[index], hits = hitsAt(own, k);
     const key = el("svg", { width: 26, height: 9, style: "display:inline;margin-right:6px" },
       el("path", { d: "M0 4h26", stroke: colour, "stroke-width": 2.5, "stroke-dasharray": dashes }));
-    const card = score(own.name, [key, `R@${k}, ${own.name} a pair`],
+    const card = score(own.name, [key, `R@${k} with ${own.name}`],
       `${Math.round((100 * hits) / total)}%`, `${hits} of ${count(total, "true relation")}`);
     if (own === rule) card.style = `border-color:${colour};background:var(--well)`;
     return card;

@@ -55,12 +55,12 @@ function graph({ size: [width, height], objects, relations }, side, { pairs, hit
 function treeDrawing(tree, current) {
   const named = ({ partner }) => prediction.objects[partner]?.name ?? "none";
   const levels = tree.find((choice) => choice.leaf).path;
-  const widths = levels.map((level, depth) => Math.max(truth.objects[level.own].place[2],
-    ...tree.map((c) => (c.path.length === depth + 1 && prediction.objects[c.partner]?.place[2]) || 44)));
+  const widths = levels.map((level, depth) => Math.max(truth.objects[level.own].place[2], 88,
+    ...tree.map((c) => (c.path.length === depth + 1 && prediction.objects[c.partner]?.place[2]) || 0)));
   const starts = widths.reduce((xs, width) => [...xs, xs.at(-1) + width + 24], [24]);
   const left = (choice) => starts[choice.path.length - 1];
   const across = (choice) => widths[choice.path.length - 1];
-  const middle = (choice) => 40 + 26 * choice.row;
+  const middle = (choice) => 16 + 25 * choice.row;
   const look = (choice) =>
     classes(choice.index > state.step && "later", current?.path.includes(choice) && "current");
 
@@ -68,7 +68,7 @@ function treeDrawing(tree, current) {
     el("rect", { x: left(level), y: 1, width: across(level), height: 20, style: "stroke:none" }),
     el("text", { x: left(level) + across(level) / 2, y: 11 }, truth.objects[level.own].name)));
   const branches = tree.map((choice) => {
-    const from = choice.parent ? middle(choice.parent) : 40, x = left(choice);
+    const from = choice.parent ? middle(choice.parent) : 16, x = left(choice);
     const d = `M${x - 24} ${from}h12V${middle(choice)}h12`;
     return el("path", { d, class: `branch ${look(choice)}` });
   });
@@ -83,8 +83,11 @@ function treeDrawing(tree, current) {
         { x: x + width + 10, y, class: best && "hit", style: "text-anchor:start;font-weight:600" },
         count(choice.hits, "hit"), best && " ✓"));
   });
-  const size = { width: starts.at(-1) + 50, height: middle(tree.at(-1)) + 14 };
-  return el("svg", { ...size, role: "img", "aria-label": "The search tree" }, heads, branches, nodes);
+  const width = starts.at(-1) + 50, height = middle(tree.at(-1)) + 14;
+  return [
+    el("svg", { class: "levels", width, height: 25, "aria-hidden": true }, heads),
+    el("svg", { width, height, role: "img", "aria-label": "The search tree" }, branches, nodes),
+  ];
 }
 
 function told(choice, tree) {
@@ -105,13 +108,15 @@ function told(choice, tree) {
   ];
 }
 
-const branching = slider("Branching B", (b) =>
-  update({ branching: b, step: searches[b - 1].tree.length - 1, exact: false }));
+const branching = slider("Branching B", (b) => {
+  const step = searches[b - 1].tree.findLastIndex((choice) => choice.record);
+  update({ branching: b, step, exact: false });
+});
 const steps = stepper("Step", (step) => update({ step, exact: false }));
 const toggle = el("button", { onclick: () => update({ exact: !state.exact }) }, "Exact mapping");
 const [scores, graphs] = [el("div", { class: "row" }), el("div", { class: "row" })];
 const story = el("p", { class: "story", "aria-live": "polite" });
-const forest = el("div", { class: "scroll", style: "max-height:300px" });
+const forest = el("div", { class: "scroll", style: "max-height:340px" });
 
 function update(changes) {
   Object.assign(state, changes);
@@ -127,11 +132,12 @@ function update(changes) {
 
   const outOf = ({ hits }) => `${hits.length} of ${total}`;
   const short = exact.hits.length - best.hits.length;
+  const cost = tree.length > 0 && `, in ${count(tree.length, "step")}`;
   fill(scores,
     score("shown", "The mapping shown", outOf(shown), "true relations hit"),
     score("heuristic", `Algorithm 1 with B = ${state.branching}`, outOf(best), short > 0
-      ? el("span", { class: "missed" }, `✗ ${count(short, "hit")} short`)
-      : el("span", { class: "hit" }, "✓ as good as exact")),
+      ? el("span", { class: "missed" }, `✗ ${short} short`, cost)
+      : el("span", { class: "hit" }, "✓ equals exact", cost)),
     score("exact", "Exact search", outOf(exact), exact.proved ? "proved best" : "not proved best"));
   fill(graphs, [truth, prediction].map((own, side) =>
     section(["Truth", "Prediction"][side], graph(own, side, shown, choice?.leaf ?? true, choice))));

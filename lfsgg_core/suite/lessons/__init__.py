@@ -13,10 +13,11 @@ from lfsgg_core.suite.lessons.matching import (
     tree_search_editor,
 )
 from lfsgg_core.suite.lessons.pix2sg import decoding, graph_to_sequence, pix2sg_architecture
-from lfsgg_core.suite.lessons.scenes import teaching_scene
+from lfsgg_core.suite.lessons.scenes import doubtful_scene, teaching_scene
 
 __all__ = [
     "decoding",
+    "doubtful_scene",
     "good_and_bad_matching",
     "graph_to_sequence",
     "hiermotif_pipeline",

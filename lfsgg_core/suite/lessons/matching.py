@@ -57,11 +57,13 @@ def good_and_bad_matching(
     truth: SceneGraph | None = None, prediction: SceneGraph | None = None
 ) -> Plot:
     truth, prediction = _given(truth, prediction)
-    mappings = {
-        "Prediction, matched exactly": match(truth, prediction).mapping,
-        "Matched greedily (B = 1)": match(truth, prediction, branching=1).mapping,
-        "Matched by the Hungarian method": hungarian_mapping(truth, prediction),
-    }
+    greedy, wider = (match(truth, prediction, branching=b).mapping for b in (1, 2))
+    hungarian = hungarian_mapping(truth, prediction)
+    mappings = {"Prediction, matched exactly": match(truth, prediction).mapping}
+    if greedy == hungarian:
+        mappings |= {"Greedy (B = 1) and Hungarian alike": greedy, "Tree search, B = 2": wider}
+    else:
+        mappings |= {"Greedy (B = 1)": greedy, "Hungarian": hungarian}
     return matchings(truth, prediction, mappings)
 
 

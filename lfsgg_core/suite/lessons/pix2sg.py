@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MOST_RELATIONS = 12
 _DRAWN_RELATIONS = 6
+_METHODS = ("nucleus", "greedy")
 
 
 def decoding(model: "Pix2SG", scene: SceneGraph, relations: int = 6) -> View:
@@ -27,7 +28,7 @@ def decoding(model: "Pix2SG", scene: SceneGraph, relations: int = 6) -> View:
     if not 1 <= relations <= MOST_RELATIONS:
         raise InputError(f"relations must be from 1 to {MOST_RELATIONS}, not {relations}")
     batch, settings = batch_of(model.eval(), [scene]), model.settings.decoding
-    decodings = [_decoded(model, batch, method, relations) for method in ("nucleus", "greedy")]
+    decodings = [_decoded(model, batch, method=method, relations=relations) for method in _METHODS]
     return decoding_view(scene, decodings, settings.top_p, settings.temperature)
 
 
@@ -54,11 +55,11 @@ def pix2sg_architecture(model: "Pix2SG", scene: SceneGraph) -> Plot:
     batch, settings, network = batch_of(model.eval(), [scene]), model.settings, model.network
     with torch.inference_mode():
         features = model.feature_maps(batch)[0].float().cpu().numpy()
-    steps = _decoded(model, batch, "greedy", 1).steps
+    steps = _decoded(model, batch, method="greedy", relations=1, stop=False).steps
     cells = f"{steps[0].attention.size} image tokens"
     encoder = [cells, f"{_layers(settings.encoder_layers)}, width {settings.width}"]
     decoder = [
-        f"{_layers(settings.decoder_layers)}, {settings.heads} heads, {len(model.tokens)} tokens",
+        f"{_layers(settings.decoder_layers)}, {settings.heads} heads, vocabulary of {len(model.tokens)}",
         "attends to its own past and to the image",
         *["adds training counts and a class probe to its logits"] * settings.steering,
     ]
@@ -71,14 +72,16 @@ def pix2sg_architecture(model: "Pix2SG", scene: SceneGraph) -> Plot:
     return architecture_diagram(scene, features, stages, written)
 
 
-def _decoded(model: "Pix2SG", batch: "Batch", method: str, relations: int) -> Decoding:
+def _decoded(model: "Pix2SG", batch: "Batch", **changes: Any) -> Decoding:
+    """The first scene's sequence, under the model's decoding settings with these changes."""
     import torch
 
     from lfsgg_core.models.pix2sg.attention import attention, token_attention
     from lfsgg_core.models.pix2sg.generation import nucleus_of
     from lfsgg_core.models.pix2sg.tokens import OBJECT_CLASS, SLOTS, SUBJECT_CLASS, to_graph
 
-    settings = model.settings.decoding.changed({"method": method, "relations": relations})
+    settings = model.settings.decoding.changed(changes)
+    method, relations = settings.method, settings.relations
     trace: list[Any] = []
     with torch.inference_mode():
         encoded = model.encode(batch)

@@ -5,8 +5,10 @@ from itertools import islice
 
 import numpy as np
 
+from lfsgg_core.collection import Graphs
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
+from lfsgg_core.metrics import box_hits
 
 _CANDIDATES = 300
 
@@ -16,10 +18,39 @@ def teaching_scene(scenes: Iterable[SceneGraph], views: int = 1) -> SceneGraph:
 
     Only the truth decides, so the choice does not flatter any model.
     """
+    return min(_candidates(scenes), key=lambda scene: _faults(scene, views))
+
+
+def doubtful_scene(truths: Iterable[SceneGraph], predictions: Iterable[SceneGraph]) -> SceneGraph:
+    """A small true scene that the model is unsure of, chosen for that and so not typical.
+
+    Where it is sure and right, every factor is 1 and every candidates-a-pair rule gives the same
+    recall. This prefers a scene in which a pair's second or third predicate is the true one.
+    """
+    predicted = Graphs.of(predictions)
+
+    def faults(truth: SceneGraph) -> tuple[float, ...]:
+        own = predicted[truth.id]
+        one, three = (box_hits(truth, own, 20, per_pair) for per_pair in (1, 3))
+        scores = np.ones(len(own.relations)) if own.scores is None else own.scores
+        found = scores[three.ranked[three.ranked_hit]]
+        helped = three.true_hit.sum() > one.true_hit.sum()
+        return _crowding(truth), not helped, -(found * (1 - found)).sum()
+
+    return min(_candidates(truths), key=faults)
+
+
+def _candidates(scenes: Iterable[SceneGraph]) -> list[SceneGraph]:
     related = (s for s in scenes if (s.relations[:, SUBJECT] != s.relations[:, OBJECT]).any())
     if not (candidates := list(islice(related, _CANDIDATES))):
         raise InputError("no scene relates two objects")
-    return min(candidates, key=lambda scene: _faults(scene, views))
+    return candidates
+
+
+def _crowding(scene: SceneGraph) -> int:
+    """How far the scene is from 3 to 6 relations among at most 8 objects."""
+    relations = len(scene.relations)
+    return max(len(scene.labels) - 8, 0) + max(relations - 6, 3 - relations, 0)
 
 
 def _faults(scene: SceneGraph, views: int) -> tuple[int, ...]:
@@ -32,7 +63,7 @@ def _faults(scene: SceneGraph, views: int) -> tuple[int, ...]:
     )
     return (
         len(scene.images) < views,
-        max(len(scene.labels) - 8, 0) + max(len(scene.relations) - 6, 0) + max(3 - relations, 0),
+        _crowding(scene),
         len(np.unique(graph.labels)) == objects,
         objects == 2 * relations,
         -len(groups),
