@@ -26,6 +26,10 @@ class Factors(NamedTuple):
         members = np.flatnonzero(self.group_of == group)
         return members[np.argsort(-self.conditional[pair, members], kind="stable")].tolist()
 
+    def closest_call(self) -> int:
+        """The pair whose second best predicate scores highest, so that it has most to show."""
+        return int(np.sort(self.scores(), axis=1)[:, -2:][:, 0].argmax())
+
     def labelled_pairs(self, relations: NDArray[np.integer]) -> list[list[int]]:
         """[P] the predicates that these [R, 3] relations give each pair."""
         rows = relations.tolist()

@@ -6,13 +6,17 @@ import secrets
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nbformat
 import pytest
 import view_driving
 from playwright.sync_api import expect
 
-CELL = "from lfsgg_core.suite import lessons\nlessons.tree_search_editor()"
+CELLS = [
+    "from lfsgg_core.suite import lessons\nlessons.tree_search_editor()",
+    "import sample_views\ndisplay(*sample_views.with_awkward_labels('toy'))",
+]
 # No news, no update check and no extension catalogue: the server too stays off the network.
 OPTIONS = [
     "--no-browser",
@@ -30,12 +34,13 @@ OPTIONS = [
 @pytest.fixture
 def lab(browser, tmp_path):
     """The address and token of a server that has one notebook, and none of the user's settings."""
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, tmp_path / "lesson.ipynb")
     own = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     token, home, log = secrets.token_hex(), tmp_path / "home", tmp_path / "server.log"
     environment = os.environ | dict.fromkeys(own, str(home)) | {"JUPYTER_TOKEN": token}
+    environment["PYTHONPATH"] = str(Path(view_driving.__file__).parent)
     command = [sys.executable, "-m", "jupyterlab", *OPTIONS]
     with (
         log.open("w") as output,
@@ -52,7 +57,7 @@ def lab(browser, tmp_path):
             server.terminate()
 
 
-def test_a_student_edits_both_graphs_and_steps_through_their_search(lab, visit):
+def test_a_student_edits_both_graphs_and_operates_every_view(lab, visit):
     address, token = lab
     notebook = f"{address}doc/tree/lesson.ipynb?token={token}"
     with visit(notebook, allowed=address, viewport={"width": 1200, "height": 1300}) as page:
@@ -65,7 +70,7 @@ def test_a_student_edits_both_graphs_and_steps_through_their_search(lab, visit):
             timeout=120_000,
         )
         command("notebook:run-all-cells")
-        frame = page.locator("iframe.lfsgg-view")
+        frame = page.locator("iframe[data-view=tree_search]")
         view = frame.content_frame
         view_driving.tree_search(view)
         view_driving.assert_fits(frame)
@@ -90,6 +95,12 @@ def test_a_student_edits_both_graphs_and_steps_through_their_search(lab, visit):
         view.get_by_role("slider", name="Step").press("End")
         expect(view.locator(".arrow.hit")).to_have_count(4)
         view_driving.assert_fits(frame)
+
+        for name in ("decoding", "pairs", "recall"):
+            other = page.locator(f"iframe[data-view={name}]")
+            view_driving.assert_fits(other)
+            view_driving.DRIVERS[name](other.content_frame)
+            expect(other.content_frame.locator("main")).to_contain_text("<img src=x>")
 
         expect(view.locator("html.dark")).to_have_count(0)
         command("apputils:change-theme", theme="JupyterLab Dark")

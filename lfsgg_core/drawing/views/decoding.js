@@ -9,7 +9,7 @@ let rows = [], tokens = [];
 /** The photo lies in shadow, and glows where the attention falls. */
 function attention(base64, caption) {
   const cells = bytes(base64), each = cells.length / photos.length;
-  const glow = (level) => [[16, 255], [24, 222], [58, 70], [150, 125]]
+  const glow = (level) => [[16, 255], [24, 222], [58, 70], [135, 150]]
     .map(([night, lamp]) => night + level ** 0.8 * (lamp - night));
   return el("figure", {},
     el("div", { class: "views" }, photos.map((own, view) =>

@@ -3,7 +3,7 @@ const { objects, predicates } = data;
 const pairs = data.pairs.map(([subject, object, masks, connectivity, labelled, groups]) =>
   ({ subject, object, masks, connectivity, labelled, groups }));
 const find = (subject, object) => pairs.find((p) => p.subject === subject && p.object === object);
-let pair = pairs.reduce((best, own) => (own.connectivity > best.connectivity ? own : best));
+let pair = pairs[data.first];
 
 /** Choosing the other end's object swaps the two, so that a pair is never one object twice. */
 function picker(role, other) {

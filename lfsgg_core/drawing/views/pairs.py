@@ -42,6 +42,7 @@ def pairs_view(scene: SceneGraph, factors: Factors) -> View:
         "width": levels.shape[-1],
         "predicates": list(map(printable, scene.vocabulary.predicates)),
         "groups": factors.group_names,
+        "first": factors.closest_call(),
         "pairs": [
             [
                 *ends,

@@ -29,7 +29,7 @@ def three_hypotheses(model: "HierMotif", scene: SceneGraph, edges: int = 4) -> P
 
 
 def hiermotif_pipeline(model: "HierMotif", scene: SceneGraph) -> Plot:
-    """It follows the pair that the model is surest is related."""
+    """It follows the pair whose predicate is the closest call."""
     scene, settings = scene.in_vocabulary(model.vocabulary), model.settings
     seen = _explained(model, scene)
     facts = [
@@ -38,8 +38,10 @@ def hiermotif_pipeline(model: "HierMotif", scene: SceneGraph) -> Plot:
         f"hidden state of {settings.width}",
     ]
     stages = backbone_stage(model.backbone), stage("Pair network", facts, model.predictor.network)
-    pair = int(seen.connectivity.argmax())
-    return pipeline_diagram(scene, _factors(seen), pair, seen.features, seen.depth, stages)
+    factors = _factors(seen)
+    return pipeline_diagram(
+        scene, factors, factors.closest_call(), seen.features, seen.depth, stages
+    )
 
 
 def _explained(model: "HierMotif", scene: SceneGraph) -> "Explanation":

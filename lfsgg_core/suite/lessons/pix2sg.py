@@ -56,10 +56,14 @@ def pix2sg_architecture(model: "Pix2SG", scene: SceneGraph) -> Plot:
     with torch.inference_mode():
         features = model.feature_maps(batch)[0].float().cpu().numpy()
     steps = _decoded(model, batch, method="greedy", relations=1, stop=False).steps
-    cells = f"{steps[0].attention.size} image tokens"
-    encoder = [cells, f"{_layers(settings.encoder_layers)}, width {settings.width}"]
+    pooled = f", pooled {settings.pool} × {settings.pool}" * (settings.pool > 1)
+    depth = _layers(settings.encoder_layers) if settings.encoder_layers else "linear"
+    encoder = [
+        f"{steps[0].attention.size} image tokens{pooled}",
+        f"{depth}, width {settings.width}",
+    ]
     decoder = [
-        f"{_layers(settings.decoder_layers)}, {settings.heads} heads, vocabulary of {len(model.tokens)}",
+        f"{_layers(settings.decoder_layers)}, {settings.heads} heads, {len(model.tokens)} symbols",
         "attends to its own past and to the image",
         *["adds training counts and a class probe to its logits"] * settings.steering,
     ]

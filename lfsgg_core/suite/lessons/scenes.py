@@ -48,9 +48,10 @@ def _candidates(scenes: Iterable[SceneGraph]) -> list[SceneGraph]:
 
 
 def _crowding(scene: SceneGraph) -> int:
-    """How far the scene is from 3 to 6 relations among at most 8 objects."""
+    """How far the scene is from 3 to 6 relations among at most 8 objects, with no loop."""
     relations = len(scene.relations)
-    return max(len(scene.labels) - 8, 0) + max(relations - 6, 3 - relations, 0)
+    loops = int((scene.relations[:, SUBJECT] == scene.relations[:, OBJECT]).sum())
+    return loops + max(len(scene.labels) - 8, 0) + max(relations - 6, 3 - relations, 0)
 
 
 def _faults(scene: SceneGraph, views: int) -> tuple[int, ...]:

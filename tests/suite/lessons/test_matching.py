@@ -59,5 +59,6 @@ def test_one_graph_alone_is_refused():
 
 
 def test_the_matching_lessons_do_not_load_torch():
-    code = "import sys, lfsgg_core.suite.lessons as l; l.tree_search(); assert 'torch' not in sys.modules"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    lesson = "from lfsgg_core.suite import lessons; lessons.tree_search()"
+    check = "import sys; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", f"{lesson}; {check}"], check=True)
