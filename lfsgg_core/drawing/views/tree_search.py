@@ -16,6 +16,7 @@ from lfsgg_core.matching import Choice, match
 MOST_RELATIONS = 30
 MOST_BRANCHING = 6
 MOST_CHOICES = 600  # a larger tree shows only its result
+_BUDGET = 20_000_000  # steps for each branching factor, so that an edit is answered soon
 
 
 def tree_search_view(truth: SceneGraph, prediction: SceneGraph) -> View:
@@ -55,7 +56,7 @@ def _state(truth: SceneGraph, prediction: SceneGraph, mapping: Mapping[int, int]
 
 
 def _search(truth: SceneGraph, prediction: SceneGraph, branching: int) -> dict[str, Any]:
-    result = match(truth, prediction, branching=branching)
+    result = match(truth, prediction, branching=branching, budget=_BUDGET)
     tree: Sequence[Choice] = ()
     # A choice takes only a few steps, so a long search is not worth recording.
     if result.steps <= 100 * MOST_CHOICES:
