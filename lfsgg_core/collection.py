@@ -1,5 +1,6 @@
 """Graphs: a sequence of scenes that are indexed by id and built only when asked for."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from typing import overload
 
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
+from lfsgg_core.scene_ids import SceneIds
 from lfsgg_core.vocabulary import LabelIds, Vocabulary
 
 
@@ -66,12 +68,13 @@ class Graphs(Sequence[SceneGraph]):
     def split_names(self) -> tuple[str, ...]:
         return tuple(name for name in dict.fromkeys(self.splits) if name is not None)
 
-    def select(self, positions: Sequence[int]) -> "Graphs":
+    def select(self, positions: Iterable[int]) -> "Graphs":
+        chosen = array("q", positions)
         return replace(
             self,
-            ids=[self.ids[position] for position in positions],
-            splits=[self.splits[position] for position in positions],
-            load=lambda index: self.load(positions[index]),
+            ids=SceneIds(self.ids[position] for position in chosen),
+            splits=[self.splits[position] for position in chosen],
+            load=lambda index: self.load(chosen[index]),
         )
 
     def split(self, name: str) -> "Graphs":
@@ -80,7 +83,7 @@ class Graphs(Sequence[SceneGraph]):
             raise InputError(
                 f"{self.source}: {InputError.unknown('split', name, self.split_names)}"
             )
-        return self.select([index for index, split in enumerate(self.splits) if split == name])
+        return self.select(index for index, split in enumerate(self.splits) if split == name)
 
     def map(
         self, change: Callable[[SceneGraph], SceneGraph], vocabulary: Vocabulary | None = None

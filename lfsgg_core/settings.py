@@ -1,6 +1,8 @@
 """The base of every typed group of settings, and `name=value` overrides of them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from operator import getitem
 from typing import Annotated, Any, Self
 
 import msgspec
@@ -20,26 +22,24 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     def changed(self, overrides: Mapping[str, Any]) -> Self:
         """A copy with some dotted names set. Text is read as the setting's type asks."""
-        settings, known = self, self.flat()
+        tree, known = msgspec.to_builtins(self), self.flat()
         for name, value in overrides.items():
             if name not in known:
                 raise InputError.unknown("parameter", name, known)
-            tree = msgspec.to_builtins(settings)
             *parents, leaf = name.split(".")
-            branch = tree
-            for parent in parents:
-                branch = branch[parent]
             if isinstance(known[name], list | tuple) and isinstance(value, str):
-                value = [
-                    item.strip(" '\"") for item in value.strip("[]").split(",") if item.strip()
-                ]
-            branch[leaf] = value
-            try:
-                settings = msgspec.convert(tree, type(self), strict=False)
-            except msgspec.ValidationError as error:
-                cause = str(error).partition(" - at ")[0]
-                raise InputError(f"parameter {name}={value!r}: {cause}") from None
-        return settings
+                items = (item.strip(" '\"") for item in value.strip("[]").split(","))
+                value = [item for item in items if item]
+            reduce(getitem, parents, tree)[leaf] = value
+        try:
+            return msgspec.convert(tree, type(self), strict=False)
+        except msgspec.ValidationError as error:
+            cause, _, place = str(error).partition(" - at `$.")
+            blamed = [
+                name for name in overrides if name.startswith(place.split("[")[0].rstrip("`"))
+            ]
+            given = ", ".join(f"{name}={overrides[name]}" for name in blamed)
+            raise InputError(f"parameter {given}: {cause}") from None
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, str]:

@@ -15,3 +15,10 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("LFSGG_TEST_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LFSGG_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

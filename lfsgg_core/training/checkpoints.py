@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -67,5 +68,11 @@ def load_checkpoint(
     model.load_state_dict(parts.pop("model"), strict=False)
     best = parts.pop("best", {})
     state = {int(index): tensors for index, tensors in parts.items()}
+    # Fused kernels walk a weight and its moments in memory order, so their layouts must agree.
+    weights = optimiser.param_groups[0]["params"]
+    for index, tensors in state.items():
+        for name, tensor in tensors.items():
+            if tensor.shape == weights[index].shape:
+                tensors[name] = torch.empty_like(weights[index]).copy_(tensor)
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
     return best, progress

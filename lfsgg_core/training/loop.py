@@ -47,7 +47,9 @@ def make_accelerator(settings: TrainingSettings) -> Accelerator:
             precision = "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
     # A batch can leave part of a model idle: no pair of some super-category, say.
     sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
-    return Accelerator(mixed_precision=precision, kwargs_handlers=[sharing])
+    # Without being told, Accelerate runs CPU processes side by side, each on its own.
+    cpu = not torch.accelerator.is_available()
+    return Accelerator(cpu=cpu, mixed_precision=precision, kwargs_handlers=[sharing])
 
 
 class Loop:

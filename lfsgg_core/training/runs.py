@@ -133,20 +133,22 @@ def read_record(folder: Path) -> Record:
         raise InputError(f"{path}: not a run's record: {error}") from None
 
 
-def claim_folder(folder: Path, record: Record, overwrite: bool) -> None:
-    """Make `folder` this training's, keeping what an earlier start of the same training saved."""
-    if (folder / RECORD).exists():
-        changed = record.differences(read_record(folder))
-        if not changed:
-            return
-        saved = [folder / name for name in (WEIGHTS, CHECKPOINT) if (folder / name).exists()]
-        if saved and not overwrite:
-            raise InputError(
-                f"{folder} holds a run that differs in {', '.join(changed)}; "
-                "choose another folder, or replace it with --overwrite"
-            )
-        for path in saved:
-            path.unlink()
-    elif folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-        raise InputError(f"{folder} is not empty and is not a saved run; choose another folder")
+def holds(folder: Path, record: Record, overwrite: bool) -> bool:
+    """Whether `folder` has this very training. A folder that it may not use is an error."""
+    if not (folder / RECORD).exists():
+        if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
+            raise InputError(f"{folder} is not empty and is not a saved run; choose another folder")
+        return False
+    changed = record.differences(read_record(folder))
+    if changed and not overwrite and any((folder / n).exists() for n in (WEIGHTS, CHECKPOINT)):
+        raise InputError(
+            f"{folder} holds a run that differs in {', '.join(changed)}; "
+            "choose another folder, or replace it with --overwrite"
+        )
+    return not changed
+
+
+def start_anew(folder: Path, record: Record) -> None:
+    for name in (WEIGHTS, CHECKPOINT):
+        (folder / name).unlink(missing_ok=True)
     record.save(folder)

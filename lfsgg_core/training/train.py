@@ -24,8 +24,9 @@ from lfsgg_core.training.runs import (
     Record,
     Run,
     build_model,
-    claim_folder,
+    holds,
     load_run,
+    start_anew,
 )
 
 _LISTED_PROBLEMS = 20
@@ -62,9 +63,8 @@ def train(
         vocabulary=dataset.vocabulary,
     )
     accelerator = make_accelerator(recipe.training)
-    with accelerator.main_process_first():
-        claim_folder(out, record, overwrite)
-    if (out / WEIGHTS).exists():
+    begun = holds(out, record, overwrite)
+    if begun and (out / WEIGHTS).exists():
         return load_run(out)
     if record.data not in _sound_data:
         _refuse_bad_photos(scenes, held_out)
@@ -83,6 +83,11 @@ def train(
     if any(len(scene.relations) for scene in held_out):
         own_share = held_out[accelerator.process_index :: accelerator.num_processes]
         validation = Batches(own_share, model, **shared)
+    # Only now, so that a training that cannot start costs no earlier run.
+    accelerator.wait_for_everyone()
+    if accelerator.is_main_process and not begun:
+        start_anew(out, record)
+    accelerator.wait_for_everyone()
     set_up_seconds = time.monotonic() - started
     loop = Loop(accelerator, model, settings, batches, validation, seed, out / CHECKPOINT)
     record.history = loop.run(on_point, progress)

@@ -1,10 +1,17 @@
-"""Where the decoder looked for each part of a relation, and where that puts each entity."""
+"""Where the decoder looked for each part of a relation, and where that puts each entity.
+
+Raw attention is a poor pointer: before it names a subject, the decoder looks at everything that
+could be one. So each weight is multiplied by its gradient for the token that was written, which
+keeps the looks that were evidence for that token. Those still light up every object of the class;
+the one that is meant lies near the evidence for the relation's other two tokens.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
 from torch import Tensor
 
 from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
@@ -13,76 +20,109 @@ from lfsgg_core.models.pix2sg.model import Pix2SG
 from lfsgg_core.models.pix2sg.network import Encoded
 from lfsgg_core.models.pix2sg.tokens import (
     OBJECT_CLASS,
-    OBJECT_ID,
     PREDICATE_SLOT,
     SLOTS,
     SUBJECT_CLASS,
-    SUBJECT_ID,
+    Quintuples,
     to_quintuples,
 )
+from lfsgg_core.models.pix2sg.transformer import Memory
 
 PARTS = ("subject", "object", "predicate")
+_PART_SLOTS = (SUBJECT_CLASS, OBJECT_CLASS, PREDICATE_SLOT)
+
+# Blurs, as shares of the photo's side.
+_SMOOTHING, _NEARNESS = 0.06, 0.17
+
+Maps = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
 class Attention:
     """Maps over V views of h x w cells, each summing to one."""
 
-    tokens: NDArray[np.float32]  # [R, 5, V, h, w] while each token of a relation was written
-    parts: NDArray[np.float32]  # [R, 3, V, h, w] for the `PARTS` of each relation
-    entities: NDArray[np.float32]  # [N, V, h, w] for each object; NaN if it is in no relation
+    raw: Maps  # [R, 3, V, h, w] while each of a relation's `PARTS` was written
+    parts: Maps  # [R, 3, V, h, w] the share of that which was evidence for the part
+    entities: Maps  # [N, V, h, w] for each object; NaN if it is in no relation
 
     def points(self) -> NDArray[np.float64]:
-        """[N, 3] the view, x and y of each entity's peak, as shares of the photo's size."""
-        count, views, height, width = self.entities.shape
-        peaks = self.entities.reshape(count, views * height * width).argmax(1)
-        view, row, column = np.unravel_index(peaks, (views, height, width))
-        points = np.stack([view, (column + 0.5) / width, (row + 0.5) / height], axis=1)
-        points[np.isnan(self.entities[:, 0, 0, 0])] = np.nan
-        return points
+        """[N, 3] each entity's view, x and y."""
+        return peaks(self.entities)
 
 
-@torch.inference_mode()
+def peaks(maps: Maps) -> NDArray[np.float64]:
+    """[..., V, h, w] -> [..., 3] the view, and x and y as shares of the photo's size."""
+    *others, views, height, width = maps.shape
+    best = maps.reshape(*others, views * height * width).argmax(-1)
+    view, row, column = np.unravel_index(best, (views, height, width))
+    points = np.stack([view, (column + 0.5) / width, (row + 0.5) / height], axis=-1)
+    return np.where(np.isnan(maps[..., 0, 0, :1]), np.nan, points)
+
+
 def attention(model: Pix2SG, batch: Batch, graph: SceneGraph) -> Attention:
-    """Read `graph`, true or predicted, as the sequence for the one scene of `batch`."""
+    """Read each relation of `graph`, true or predicted, as the opening of `batch`'s one scene."""
     graph = graph.in_vocabulary(model.vocabulary)
-    encoded = model.encode(batch)
-    # The decoder knows only sequences as long as those that it was trained on.
-    length = min(model.settings.train_quintuples, model.settings.max_instances // 2)
     rows = np.arange(len(graph.relations))
-    pieces = [rows[start : start + length] for start in rows[::length]]
-    maps = [token_attention(model, encoded, to_quintuples(graph, piece)) for piece in pieces]
-    tokens = torch.cat([torch.empty(0, SLOTS, int(np.prod(encoded.grid))), *maps])  # [R, 5, cells]
+    with torch.inference_mode(False), torch.no_grad():
+        encoded = model.encode(batch)
+        raw = looks = np.empty((0, len(PARTS), *encoded.grid), np.float32)
+        if len(rows):
+            openings = np.concatenate([to_quintuples(graph, row[None]) for row in rows])
+            raw, looks = _looks(model, encoded, openings)
+    ends = graph.relations[:, [SUBJECT, OBJECT]]
+    if encoded.evidence is not None:  # with steering, classes are read from these and not looked up
+        evidence = encoded.evidence[0].T.softmax(1).unflatten(1, encoded.grid)
+        looks[:, :2] = evidence.cpu().numpy()[graph.labels[ends]]
 
-    ends = torch.from_numpy(graph.relations[:, [SUBJECT, OBJECT]]).long()  # [R, 2]
-    looks = torch.stack(
-        [
-            tokens[:, [SUBJECT_CLASS, SUBJECT_ID]].mean(1),
-            tokens[:, [OBJECT_CLASS, OBJECT_ID]].mean(1),
-        ],
-        1,
-    )
-    if encoded.evidence is not None:
-        # Attention also visits an entity's partner and rivals; its class evidence tells them apart.
-        evidence = encoded.evidence[0].T.softmax(1).cpu()
-        looks = looks * evidence[torch.from_numpy(graph.labels).long()[ends]]
-    looks = _normalised(looks)
-    entities = torch.zeros(len(graph.labels), tokens.shape[-1])
-    entities.index_add_(0, ends.flatten(), looks.flatten(0, 1))
-    parts = torch.cat([looks, tokens[:, PREDICATE_SLOT, None]], dim=1)
-    return Attention(
-        *(x.unflatten(-1, encoded.grid).numpy() for x in (tokens, parts, _normalised(entities)))
-    )
+    partners = looks[:, [1, 0]] + looks[:, [2]]
+    located = _normalised(_blurred(looks[:, :2], _SMOOTHING) * _blurred(partners, _NEARNESS))
+    entities = np.zeros((len(graph.labels), *encoded.grid), np.float32)
+    np.add.at(entities, ends, located)
+    entities = _normalised(entities)
+    entities[np.setdiff1d(np.arange(len(entities)), ends)] = np.nan
+    predicates = _normalised(_blurred(looks[:, [2]], _SMOOTHING))
+    return Attention(raw, np.concatenate([located, predicates], axis=1), entities)
 
 
-def token_attention(model: Pix2SG, encoded: Encoded, quintuples: NDArray[np.int64]) -> Tensor:
-    """[n, 5] -> [n, 5, cells] cross-attention, as the mean over layers and heads."""
+def token_attention(model: Pix2SG, encoded: Encoded, quintuples: Quintuples) -> Tensor:
+    """[n, 5] as one sequence -> [n, 5, cells] raw attention, the mean over layers and heads."""
     body = (quintuples + model.tokens.offsets).ravel()
     inputs = torch.tensor([[model.tokens.start, *body[:-1]]], device=model.device)
     weights: list[Tensor] = []
-    model.network.decoder(inputs, encoded.memory.recording(weights))
+    model.network.decoder(inputs, encoded.memory, weights)
     return torch.cat(weights).mean((0, 1)).unflatten(0, (-1, SLOTS)).cpu()
 
 
-def _normalised(maps: Tensor) -> Tensor:
-    return maps / maps.sum(-1, keepdim=True)
+@torch.enable_grad()
+def _looks(model: Pix2SG, encoded: Encoded, openings: Quintuples) -> tuple[Maps, Maps]:
+    """Raw and gradient-weighted attention, each [R, 3, V, h, w]."""
+    tokens = torch.from_numpy(openings + model.tokens.offsets).to(model.device)
+    inputs = tokens.roll(1, dims=1)
+    inputs[:, 0] = model.tokens.start
+    # So that the weights have gradients even if the model has none.
+    keys = [key.clone().requires_grad_() for key in encoded.memory.keys]
+    weights: list[Tensor] = []  # a layer's are [1, H, R x 5, cells]
+    logits = model.network.decoder(inputs, Memory(keys, encoded.memory.values), weights)
+    raw, weighted = [], []
+    for slot in _PART_SLOTS:
+        rivals = logits[:, slot, model.tokens.slots[slot]].mean(1, keepdim=True)
+        margin = logits[:, slot].gather(1, tokens[:, slot, None]) - rivals
+        gradients = torch.autograd.grad(margin.sum(), weights, retain_graph=True)
+        own, slopes = (torch.cat(list(x)).detach()[:, :, slot::SLOTS] for x in (weights, gradients))
+        raw.append(own.mean((0, 1)))
+        weighted.append((own * slopes).sum((0, 1)).relu())
+
+    def on_grid(maps: list[Tensor]) -> Maps:
+        return _normalised(torch.stack(maps, 1).unflatten(2, encoded.grid).cpu().numpy())
+
+    return on_grid(raw), on_grid(weighted)
+
+
+def _blurred(maps: Maps, share: float) -> Maps:
+    return gaussian_filter(maps, share * maps.shape[-1], mode="constant", axes=(-2, -1))
+
+
+def _normalised(maps: Maps) -> Maps:
+    """A map of no evidence comes out even."""
+    maps = maps + np.float32(1e-20)
+    return maps / maps.sum(axis=(-3, -2, -1), keepdims=True)

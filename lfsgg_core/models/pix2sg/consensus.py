@@ -20,18 +20,17 @@ _SEARCH_STEPS = 20_000
 def align(samples: Sequence[Quintuples], vocabulary: Vocabulary) -> list[list[Quintuple]]:
     """Each sample's distinct quintuples, numbered to share as many as it can with the others.
 
-    Instances are first numbered by how many relations they have. Then each sample in turn is
-    matched against what the others vote for most, and keeps that numbering if it agrees better.
+    Instances are first numbered by how many relations they have. Then each sample is matched
+    against what those before it vote for most, and keeps that numbering if it agrees better.
     """
-    voters = [_renumbered(list(dict.fromkeys(map(tuple, s.tolist()))), {}) for s in samples]
-    votes = Counter(quintuple for voter in voters for quintuple in voter)
-    for index, voter in enumerate(voters):
-        votes.subtract(voter)
-        reference = [q for q, number in votes.most_common(_REFERENCE_RELATIONS) if number]
-        if not set(reference).issuperset(voter):
-            matched = _renumbered(voter, _partners(reference, voter, vocabulary))
-            voters[index] = max(voter, matched, key=lambda rows: sum(votes[q] for q in rows))
-        votes.update(voters[index])
+    voters: list[list[Quintuple]] = []
+    votes: Counter[Quintuple] = Counter()
+    for sample in samples:
+        voter = _renumbered(list(dict.fromkeys(map(tuple, sample.tolist()))), {})
+        reference = [quintuple for quintuple, _ in votes.most_common(_REFERENCE_RELATIONS)]
+        matched = _renumbered(voter, _partners(reference, voter, vocabulary))
+        voters.append(max(voter, matched, key=lambda rows: sum(votes[q] for q in rows)))
+        votes.update(voters[-1])
     return voters
 
 

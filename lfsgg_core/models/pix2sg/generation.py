@@ -68,31 +68,38 @@ def generate(
 ) -> list[Written]:
     """`samples` sequences a scene of up to `length` quintuples. `trace` gets each step's logits."""
     tokens, count, device = network.tokens, len(encoded) * samples, encoded.device
-    memory = encoded.memory.with_past(count, SLOTS * length)
+    decode = network.decoder.bind(encoded.memory, count, SLOTS * length, cached=True)
     slots = list(tokens.slots)
     slots[SUBJECT_CLASS] = slice(0, tokens.end + stop)
     rules = _Rules(network, encoded, count, grammar)
     token = torch.full((count, 1), tokens.start, device=device)
     ended = torch.zeros(count, 1, dtype=torch.bool, device=device)
-    choices, log_chances = [], []
+    choices, steps = [], [] if trace is None else trace
     for position in range(SLOTS * length):
         slot = position % SLOTS
-        logits = rules.apply(network.decoder(token, memory)[:, 0, slots[slot]].float(), slot)
+        logits = rules.apply(decode(token, position)[:, slots[slot]].float(), slot)
         choice = choose(logits, position)
-        if trace is not None:
-            trace.append(logits)
+        steps.append(logits)
         if stop and slot == SUBJECT_CLASS:
             ended |= choice == tokens.end
             if ended.all():
                 break
         rules.record(choice, slot)
         choices.append(choice)
-        log_chances.append(logits.log_softmax(1).gather(1, choice))
         token = choice + slots[slot].start
     if not choices:
         return [Written(np.empty((0, SLOTS), np.int64), np.empty(0))] * count
-    quintuples = torch.cat(choices, 1).view(count, -1, SLOTS).cpu().numpy()
-    chances = torch.cat(log_chances, 1).view(count, -1, SLOTS).sum(2).cpu().double().exp().numpy()
+    chosen = torch.cat(choices, 1).view(count, -1, SLOTS)
+    log_chances = [
+        torch.stack(steps[slot : len(choices) : SLOTS], 1)
+        .log_softmax(2)
+        .gather(2, choice[..., None])
+        for slot, choice in enumerate(chosen.unbind(2))
+    ]
+    quintuples, chances = (
+        chosen.cpu().numpy(),
+        torch.cat(log_chances, 2).sum(2).cpu().double().exp().numpy(),
+    )
     lengths = (quintuples[..., SUBJECT_CLASS] != tokens.end).cumprod(1).sum(1)
     return [Written(q[:n], p[:n]) for q, p, n in zip(quintuples, chances, lengths, strict=True)]
 

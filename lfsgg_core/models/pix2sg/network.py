@@ -33,11 +33,11 @@ class Encoded:
     presence: Tensor | None  # [B, classes] logits
 
     def __len__(self) -> int:
-        return len(self.memory.layers[0].image_keys)
+        return len(self.memory.keys[0])
 
     @property
     def device(self) -> torch.device:
-        return self.memory.layers[0].image_keys.device
+        return self.memory.keys[0].device
 
     def shown(self, sequences: int) -> Tensor:
         """[S, classes] the log-chance that each sequence's scene shows each class."""

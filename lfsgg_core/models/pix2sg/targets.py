@@ -38,7 +38,8 @@ def training_sequences(
     graphs: Sequence[SceneGraph], tokens: Tokens, settings: Pix2SGSettings, rng: np.random.Generator
 ) -> Sequences:
     """`settings.orders` freshly shuffled sequences for each graph, next to one another."""
-    most = max(settings.train_quintuples, _MOST_ALTERNATIVES * settings.soft_targets)
+    # One more than fits, so that a graph that is cut short is not taken to end there.
+    most = max(settings.train_quintuples + 1, _MOST_ALTERNATIVES * settings.soft_targets)
     shuffles = [
         _shuffled(graph, tokens, rng)[:most] for graph in graphs for _ in range(settings.orders)
     ]

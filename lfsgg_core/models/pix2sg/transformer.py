@@ -1,13 +1,30 @@
-"""The DETR-style encoder and decoder: post-norm, with positions added to queries and keys only."""
+"""The DETR-style encoder and decoder: post-norm, with positions added to queries and keys only.
+
+At one token a step, calling a module or looking up its weight costs as much as its arithmetic.
+So the modules here only hold weights. They are bound once into plain functions, over rows [S x T, D]
+of S sequences and T tokens, and those serve whole sequences and cached steps alike.
+"""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lfsgg_core.models.pix2sg.settings import Pix2SGSettings
+
+Rows = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What each decoder layer attends to in B images of N tokens."""
+
+    keys: list[Tensor]  # [B, H, N, d]
+    values: list[Tensor]  # [B, H, N, d]
 
 
 def sine_positions(height: int, width: int, channels: int) -> Tensor:
@@ -21,43 +38,8 @@ def sine_positions(height: int, width: int, channels: int) -> Tensor:
     return torch.cat([axis(height).repeat_interleave(width, 0), axis(width).repeat(height, 1)], 1)
 
 
-@dataclass
-class LayerMemory:
-    """What one decoder layer attends to: B images, and the past of S = B x M sequences."""
-
-    image_keys: Tensor  # [B, H, N, d]
-    image_values: Tensor  # [B, H, N, d]
-    past: Tensor | None = None  # [2, S, H, capacity, d] keys and values, filled in place
-    attention: list[Tensor] | None = None  # gets [B, H, M x T, N] from each pass, if a list
-
-
-@dataclass
-class Memory:
-    layers: list[LayerMemory]
-    length: int = 0  # tokens in the past
-
-    def with_past(self, sequences: int, capacity: int) -> "Memory":
-        """A memory of the same images with an empty key-value cache."""
-        _, heads, _, depth = self.layers[0].image_keys.shape
-        shape = (2, sequences, heads, capacity, depth)
-        return Memory(
-            [
-                LayerMemory(layer.image_keys, layer.image_values, layer.image_keys.new_empty(shape))
-                for layer in self.layers
-            ]
-        )
-
-    def recording(self, attention: list[Tensor]) -> "Memory":
-        """A memory of the same images that appends each layer's cross-attention to the list."""
-        return Memory([replace(layer, attention=attention) for layer in self.layers])
-
-
 class _Layer(nn.Module):
-    """What encoder and decoder layers share.
-
-    Submodules only hold weights and are applied as functions: at one token a step, calling a
-    module costs as much as its arithmetic.
-    """
+    """What encoder and decoder layers share."""
 
     def __init__(self, settings: Pix2SGSettings) -> None:
         super().__init__()
@@ -68,38 +50,44 @@ class _Layer(nn.Module):
         self.expand = nn.Linear(width, settings.feedforward)
         self.contract, self.final_norm = nn.Linear(settings.feedforward, width), nn.LayerNorm(width)
 
-    def split_heads(self, x: Tensor) -> Tensor:
-        """[S, T, D] -> [S, H, T, d]"""
-        return x.view(*x.shape[:2], self.heads, -1).transpose(1, 2)
+    def bind_self_attention(
+        self, positions: Tensor, sequences: int, causal: bool, cached: bool
+    ) -> Callable[[Tensor, int], Tensor]:
+        """A function of the rows and of how many tokens came before them."""
+        width, heads, dropout = positions.shape[1], self.heads, self.dropout * self.training
+        weight = torch.cat([self.query_key.weight.T, self.value.weight.T], dim=1)
+        # (x + position) W is x W + position W, so one product gives queries, keys and values.
+        biases = torch.cat([self.query_key(positions), self.value.bias.expand_as(positions)], dim=1)
+        project = _bind_positioned(weight, biases, sequences)
+        finish = _bind_residual(self.self_out, self.self_norm, dropout)
+        past = biases.new_empty(2, sequences, heads, len(positions) * cached, width // heads)
 
-    def project(self, x: Tensor, positions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        queries, keys = _linear(self.query_key, x + positions).chunk(2, dim=-1)
-        values = _linear(self.value, x)
-        return self.split_heads(queries), self.split_heads(keys), self.split_heads(values)
+        def attend(x: Tensor, start: int) -> Tensor:
+            length = x.shape[0] // sequences
+            parts = project(x, start).view(sequences, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
+            if cached:
+                past.narrow(3, start, length).copy_(parts[1:])
+                queries, (keys, values) = parts[0], past.narrow(3, 0, start + length).unbind()
+            else:
+                queries, keys, values = parts.unbind()
+            masked = causal and length > 1
+            mixed = F.scaled_dot_product_attention(queries, keys, values, None, dropout, masked)
+            return finish(x, mixed.transpose(1, 2).reshape(-1, width))
 
-    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, causal: bool = False) -> Tensor:
-        """[S, H, T, d] -> [S, T, D]"""
-        dropout = self.dropout if self.training else 0.0
-        mixed = F.scaled_dot_product_attention(queries, keys, values, None, dropout, causal)
-        return mixed.transpose(1, 2).flatten(2)
+        return attend
 
-    def add(self, x: Tensor, update: Tensor, out: nn.Linear, norm: nn.LayerNorm) -> Tensor:
-        update = self.drop(_linear(out, update))
-        return torch.layer_norm(x + update, norm.normalized_shape, norm.weight, norm.bias)
-
-    def feed_forward(self, x: Tensor) -> Tensor:
-        hidden = self.drop(_linear(self.expand, x).relu())
-        return self.add(x, hidden, self.contract, self.final_norm)
-
-    def drop(self, x: Tensor) -> Tensor:
-        return F.dropout(x, self.dropout) if self.training else x
+    def bind_feed_forward(self) -> Rows:
+        dropout = self.dropout * self.training
+        expand = _bind_linear(self.expand)
+        finish = _bind_residual(self.contract, self.final_norm, dropout)
+        return lambda x: finish(x, _drop(expand(x).relu_(), dropout))
 
 
 class EncoderLayer(_Layer):
-    def forward(self, x: Tensor, positions: Tensor) -> Tensor:
+    def forward(self, image: Tensor, positions: Tensor) -> Tensor:
         """[B, N, D], [N, D] -> [B, N, D]"""
-        mixed = self.attend(*self.project(x, positions))
-        return self.feed_forward(self.add(x, mixed, self.self_out, self.self_norm))
+        attend = self.bind_self_attention(positions, len(image), causal=False, cached=False)
+        return self.bind_feed_forward()(attend(image.flatten(0, 1), 0)).view_as(image)
 
 
 class DecoderLayer(_Layer):
@@ -110,37 +98,32 @@ class DecoderLayer(_Layer):
         self.cross_query, self.cross_out = nn.Linear(width, width), nn.Linear(width, width)
         self.cross_norm = nn.LayerNorm(width)
 
-    def remember(self, image: Tensor, positions: Tensor) -> LayerMemory:
-        """[B, N, D], [N, D]"""
-        keys, values = self.image_key(image + positions), self.image_value(image)
-        return LayerMemory(
-            self.split_heads(keys).contiguous(), self.split_heads(values).contiguous()
+    def bind_cross_attention(
+        self,
+        positions: Tensor,
+        sequences: int,
+        keys: Tensor,
+        values: Tensor,
+        record: list[Tensor] | None,
+    ) -> Callable[[Tensor, int], Tensor]:
+        images, heads, _, depth = keys.shape
+        dropout = self.dropout * self.training
+        project = _bind_positioned(
+            self.cross_query.weight.T, self.cross_query(positions), sequences
         )
+        finish = _bind_residual(self.cross_out, self.cross_norm, dropout)
 
-    def forward(self, x: Tensor, positions: Tensor, memory: LayerMemory, start: int) -> Tensor:
-        """[S, T, D], [T, D] -> [S, T, D]. After the first pass into a cache, T is 1."""
-        queries, keys, values = self.project(x, positions)
-        if memory.past is not None:
-            length = x.shape[1]
-            past_keys, past_values = memory.past.narrow(3, 0, start + length)
-            past_keys.narrow(2, start, length).copy_(keys)
-            past_values.narrow(2, start, length).copy_(values)
-            keys, values = past_keys, past_values
-        mixed = self.attend(queries, keys, values, causal=start == 0)
-        x = self.add(x, mixed, self.self_out, self.self_norm)
+        def attend(x: Tensor, start: int) -> Tensor:
+            # The sequences of one image become one list of queries, so its keys are never copied.
+            queries = project(x, start).view(images, -1, heads, depth).transpose(1, 2)
+            if record is None:
+                mixed = F.scaled_dot_product_attention(queries, keys, values, None, dropout)
+            else:
+                record.append((queries @ keys.mT / depth**0.5).softmax(-1))
+                mixed = record[-1] @ values
+            return finish(x, mixed.transpose(1, 2).reshape(-1, heads * depth))
 
-        # The sequences of one image become one list of queries, so its keys are never copied.
-        queries = _linear(self.cross_query, x + positions)
-        queries = self.split_heads(queries.view(len(memory.image_keys), -1, x.shape[2]))
-        if memory.attention is None:
-            mixed = self.attend(queries, memory.image_keys, memory.image_values)
-        else:
-            weights = (queries @ memory.image_keys.mT / queries.shape[-1] ** 0.5).softmax(-1)
-            memory.attention.append(weights)
-            mixed = (weights @ memory.image_values).transpose(1, 2)
-        return self.feed_forward(
-            self.add(x, mixed.reshape(x.shape), self.cross_out, self.cross_norm)
-        )
+        return attend
 
 
 class Decoder(nn.Module):
@@ -152,27 +135,99 @@ class Decoder(nn.Module):
         self.layers = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers))
         self.hidden = nn.ModuleList(nn.Linear(width, width) for _ in range(2))
         self.logits = nn.Linear(width, tokens)
-        self.dropout = settings.dropout
+        self.heads, self.dropout = settings.heads, settings.dropout
 
     def remember(self, image: Tensor, positions: Tensor) -> Memory:
-        return Memory([layer.remember(image, positions) for layer in self.layers.children()])  # type: ignore[operator]
+        """[B, N, D], [N, D]"""
 
-    def forward(self, tokens: Tensor, memory: Memory) -> Tensor:
-        """[S, T] -> [S, T, tokens] logits. A memory with a cache goes on from its past."""
-        start = memory.length
-        positions = self.positions.weight[start : start + tokens.shape[1]]
-        x = self.input_norm(self.embedding(tokens) + positions)
-        if self.training:
-            x = F.dropout(x, self.dropout)
-        for layer, layer_memory in zip(self.layers, memory.layers, strict=True):
-            x = layer(x, positions, layer_memory, start)
-        if memory.layers[0].past is not None:
-            memory.length += tokens.shape[1]
-        x = self.output_norm(x)
-        for hidden in self.hidden:
-            x = hidden(x).relu()
-        return self.logits(x)
+        def by_head(x: Tensor) -> Tensor:
+            return x.unflatten(2, (self.heads, -1)).transpose(1, 2).contiguous()
+
+        layers, placed = cast(list[DecoderLayer], self.layers), image + positions
+        return Memory(
+            [by_head(layer.image_key(placed)) for layer in layers],
+            [by_head(layer.image_value(image)) for layer in layers],
+        )
+
+    def bind(
+        self,
+        memory: Memory,
+        sequences: int,
+        length: int,
+        *,
+        cached: bool = False,
+        record: list[Tensor] | None = None,
+    ) -> Callable[[Tensor, int], Tensor]:
+        """A function of tokens [S, T] and their first position, giving logits [S x T, tokens].
+
+        With a key-value cache it is called for one token after another. `record` gets each layer's
+        cross-attention [B, H, (S / B) x T, N].
+        """
+        positions, embedding = self.positions.weight[:length], self.embedding.weight
+        dropout = self.dropout * self.training
+        input_norm, output_norm = _bind_norm(self.input_norm), _bind_norm(self.output_norm)
+        layers = [
+            (
+                layer.bind_self_attention(positions, sequences, causal=True, cached=cached),
+                layer.bind_cross_attention(positions, sequences, keys, values, record),
+                layer.bind_feed_forward(),
+            )
+            for layer, keys, values in zip(
+                cast(list[DecoderLayer], self.layers), memory.keys, memory.values, strict=True
+            )
+        ]
+        *hidden, logits = map(_bind_linear, [*cast(list[nn.Linear], self.hidden), self.logits])
+
+        def decode(tokens: Tensor, start: int) -> Tensor:
+            x = torch.embedding(embedding, tokens) + positions.narrow(0, start, tokens.shape[1])
+            x = _drop(input_norm(x.flatten(0, 1)), dropout)
+            for look_back, look_at_image, feed_forward in layers:
+                x = feed_forward(look_at_image(look_back(x, start), start))
+            x = output_norm(x)
+            for linear in hidden:
+                x = linear(x).relu_()
+            return logits(x)
+
+        return decode
+
+    def forward(self, tokens: Tensor, memory: Memory, record: list[Tensor] | None = None) -> Tensor:
+        """Whole sequences: [S, T] -> [S, T, tokens] logits."""
+        sequences, length = tokens.shape
+        logits = self.bind(memory, sequences, length, record=record)(tokens, 0)
+        return logits.view(sequences, length, -1)
 
 
-def _linear(layer: nn.Linear, x: Tensor) -> Tensor:
-    return F.linear(x, layer.weight, layer.bias)
+def _bind_linear(layer: nn.Linear) -> Rows:
+    weight, bias = layer.weight.T.contiguous(), layer.bias  # this layout is faster on a few rows
+    return lambda x: torch.addmm(bias, x, weight)
+
+
+def _bind_positioned(
+    weight: Tensor, biases: Tensor, sequences: int
+) -> Callable[[Tensor, int], Tensor]:
+    """A linear map [D, E] with a bias [E] for each position."""
+    weight = weight.contiguous()
+
+    def project(x: Tensor, start: int) -> Tensor:
+        length = x.shape[0] // sequences
+        if length == 1:
+            return torch.addmm(biases[start], x, weight)
+        return (x @ weight).view(sequences, length, -1) + biases[start : start + length]
+
+    return project
+
+
+def _bind_norm(norm: nn.LayerNorm) -> Rows:
+    shape, weight, bias = norm.normalized_shape, norm.weight, norm.bias
+    return lambda x: torch.layer_norm(x, shape, weight, bias)
+
+
+def _bind_residual(
+    layer: nn.Linear, norm: nn.LayerNorm, dropout: float
+) -> Callable[[Tensor, Tensor], Tensor]:
+    linear, normalise = _bind_linear(layer), _bind_norm(norm)
+    return lambda x, update: normalise(x + _drop(linear(update), dropout))
+
+
+def _drop(x: Tensor, share: float) -> Tensor:
+    return F.dropout(x, share) if share else x
