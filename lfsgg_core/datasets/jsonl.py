@@ -3,7 +3,7 @@
 import codecs
 import sys
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from os import PathLike
 from pathlib import Path
@@ -24,7 +24,8 @@ from lfsgg_core.datasets.jsonl_records import (
 )
 from lfsgg_core.errors import InputError, OnProblem, refuse
 from lfsgg_core.files import atomic_path
-from lfsgg_core.graph import SceneGraph
+from lfsgg_core.graph import SceneGraph, split_instance
+from lfsgg_core.scene_ids import ABSENT, SceneIds
 from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary
 
 MAX_LINE_BYTES = 64 * 2**20
@@ -92,7 +93,8 @@ class _Index:
         self.file = self.folder / path.name
         self.classes, self.predicates = LabelIds(), LabelIds()
         self.hierarchy: Hierarchy | None = None
-        self.line_numbers: dict[str, int] = {}  # by scene id
+        self.has_header = False
+        self.ids, self.line_numbers = SceneIds(), array("I")
         self.splits: list[str | None] = []
         self.offsets, self.lengths, self.checksums = array("Q"), array("I"), array("I")
 
@@ -108,14 +110,14 @@ class _Index:
                 raise _NewerVersionError(
                     f"format version {version} is newer than version {VERSION}; upgrade lfsgg"
                 ) from None
-            header = _decode(_HEADER, line)
+            header, self.has_header = _decode(_HEADER, line), True
             self._learn(header.classes, header.predicates)
             self.hierarchy = self.hierarchy or header.hierarchy
             return
         scene_id = str(record.id)
         try:
-            if scene_id in self.line_numbers:
-                raise InputError(f"line {self.line_numbers[scene_id]} has the same id")
+            if (earlier := self.ids.find(scene_id)) != ABSENT:
+                raise InputError(f"line {self.line_numbers[earlier]} has the same id")
             check_record(record)
             self._learn(
                 [item.label for item in record.objects],
@@ -123,32 +125,31 @@ class _Index:
             )
         except InputError as cause:
             raise InputError(f"scene {scene_id!r}: {cause}") from None
-        self.line_numbers[scene_id] = number
+        self.ids.append(scene_id)
+        self.line_numbers.append(number)
         self.splits.append((split := record.split_name) and sys.intern(split))
         self.offsets.append(offset)
         self.lengths.append(len(line))
         self.checksums.append(crc32(line))
 
-    def _learn(self, classes: Iterable[str], predicates: Iterable[str]) -> None:
-        unseen = [
-            (ids, name)
-            for ids, names in ((self.classes, classes), (self.predicates, predicates))
-            for name in names
-            if name not in ids
-        ]
-        for ids, name in unseen:
-            if not name.strip():
-                raise InputError(f"a {'label' if ids is self.classes else 'predicate'} is empty")
-        for ids, name in unseen:
-            ids[name]
+    def _learn(self, classes: Sequence[str], predicates: Sequence[str]) -> None:
+        if self.classes.keys() >= set(classes) and self.predicates.keys() >= set(predicates):
+            return
+        for kind, names in ("label", classes), ("predicate", predicates):
+            if not all(map(str.strip, names)):
+                raise InputError(f"a {kind} is empty")
+        for name in classes:
+            # A header says that the names are exact; without one, `man#2` is a man, as in a table.
+            plain = name if self.has_header else split_instance(name)[0]
+            self.classes.setdefault(name, self.classes[plain])
+        for name in predicates:
+            self.predicates[name]
 
     def finish(self) -> Graphs:
         self.vocabulary = Vocabulary(
             tuple(self.classes.names), tuple(self.predicates.names), self.hierarchy
         )
-        ids = list(self.line_numbers)
-        self.line_numbers.clear()
-        return Graphs(self.vocabulary, ids, self.splits, self.load, self.source)
+        return Graphs(self.vocabulary, self.ids, self.splits, self.load, self.source)
 
     def load(self, position: int) -> SceneGraph:
         with self.file.open("rb", buffering=0) as file:

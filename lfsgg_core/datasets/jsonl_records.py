@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from math import isnan, nan
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta, Struct
@@ -44,6 +44,7 @@ class RelationRecord(Struct, omit_defaults=True, gc=False):
     predicate: str
     object: _Index
     score: float | None = None
+    confidence: Any = None  # what other programs call the score
 
 
 class SceneRecord(Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -56,6 +57,12 @@ class SceneRecord(Struct, omit_defaults=True, kw_only=True, gc=False):
     boxes_ignore_exif: bool = False
     objects: list[ObjectRecord]
     relations: list[RelationRecord]
+
+    def __post_init__(self) -> None:
+        if self.relations and self.relations[0].confidence is not None:
+            for relation in self.relations:
+                if relation.score is None and isinstance(relation.confidence, int | float):
+                    relation.score = relation.confidence
 
     @property
     def split_name(self) -> str | None:
@@ -96,10 +103,10 @@ def to_graph(
     numbers: list[int] = []
     for row in rows:
         numbers += row.subject, predicates[row.predicate], row.object
-    corners = [item.box or _NO_BOX for item in objects]
     boxes = None
-    if corners.count(_NO_BOX) < len(corners):
-        boxes = np.fromiter(chain.from_iterable(corners), np.float64).reshape(-1, 4)
+    if [item for item in objects if item.box]:
+        corners = chain.from_iterable([item.box or _NO_BOX for item in objects])
+        boxes = np.fromiter(corners, np.float64).reshape(-1, 4)
     views = [record.image] if isinstance(record.image, str) else record.image or []
     return SceneGraph(
         vocabulary,

@@ -60,6 +60,9 @@ def evaluate(
     pairing = Pairing(truths, predictions, split)
     figures = score(pairing, **options)
     figures.counts = pairing.counts | figures.counts
+    if pairing.counts["unknown_label_relations"]:
+        examples = ", ".join(map(repr, pairing.unknown_labels()[:5]))
+        figures.notes.append(f"Predicted labels that the truth lacks include {examples}.")
     if not pairing.ids:
         figures.notes.insert(0, "No true scene has a relation, so the figures say nothing.")
     if len(pairing.ids) < 2:

@@ -18,11 +18,12 @@ _MOST_GROUPS, _FEWEST_GROUPS, _MOST_CELLS = 512, 32, 250_000
 Floats = NDArray[np.float64]
 
 
-def deal(scenes: int, width: int = 1) -> tuple[NDArray[np.intp], int]:
+def deal(scenes: int, width: int = 1) -> tuple[NDArray[np.int16], int]:
     """Each scene's group [scenes], and the number of groups: fewer if each holds `width` sums."""
     affordable = max(_FEWEST_GROUPS, _MOST_CELLS // max(width, 1))
     groups = max(1, min(scenes, _MOST_GROUPS, affordable))
-    return np.random.default_rng(_SEED).permutation(scenes) % groups, groups
+    in_turn = np.resize(np.arange(groups, dtype=np.int16), scenes)
+    return np.random.default_rng(_SEED).permutation(in_turn), groups
 
 
 def estimate(statistic: Callable[..., Floats], *sums: Floats) -> tuple[Floats, Floats]:

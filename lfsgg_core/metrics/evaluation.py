@@ -17,6 +17,7 @@ _COUNT_WORDS = {
     "skipped_images": "images skipped for having no true relation",
     "missing_predictions": "images with no prediction, scored as empty",
     "extra_predictions": "predictions ignored for having no scored scene",
+    "respelt_ids": "predictions paired by another spelling of the id or photo",
     "unknown_label_relations": "predicted relations with a label that the truth lacks",
     "zero_shot_relations": "zero-shot true relations",
 }

@@ -72,14 +72,13 @@ def score(pairing: Pairing, *, budget: int = DEFAULT_BUDGET) -> Figures:
 
 
 def _leave_out_small_scenes(pairing: Pairing) -> int:
-    sizes = [len(truth.labels) for truth in pairing.truths]
-    kept = [position for position, size in enumerate(sizes) if size >= FEWEST_ENTITIES]
-    if not kept:
+    large = np.array([len(truth.labels) >= FEWEST_ENTITIES for truth in pairing.truths])
+    if not large.any():
         raise InputError(
             f"{pairing.sources[0]}: protocol 4d-or needs a scene of {FEWEST_ENTITIES} entities"
         )
-    pairing.truths = pairing.truths.select(kept)
-    return len(sizes) - len(kept)
+    pairing.keep(large)
+    return int((~large).sum())
 
 
 def _check_truth(truth: Stack, source: str) -> None:

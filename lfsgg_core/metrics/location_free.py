@@ -33,7 +33,7 @@ def score(
 ) -> Figures:
     searches = [Search(cut_off, branching, budget) for cut_off in (*k, None)]
     recall = Recall(pairing, k, seen_triplets(pairing, seen))
-    totals = _Totals(len(searches), len(pairing.joint_vocabulary.predicates))
+    totals = _Totals(pairing, len(k))
     prepare = merge_overlapping_instances if merge_boxes else None
     for truth, prediction in pairing.chunks(prepare_truth=prepare):
         truth, prediction = truth.distinct(), prediction.distinct()
@@ -64,38 +64,39 @@ def precision_recall_f1(sums: NDArray) -> Floats:
     return np.stack(scores, axis=-1)
 
 
-def sum_by_group(by_image: NDArray) -> Floats:
-    """Rows [images, ...] added up by bootstrap group."""
-    group, groups = deal(len(by_image))
-    sums = np.zeros((groups, *by_image.shape[1:]))
-    np.add.at(sums, group, by_image)
-    return sums
-
-
 class _Totals:
     """What recall at K leaves out. The last of the M matches of a scene is of its whole list."""
 
-    def __init__(self, matches: int, predicates: int) -> None:
-        self._by_image = [np.empty((0, 3), dtype=np.int64)]  # hits, predicted, true
-        self._by_predicate = np.zeros((predicates, 3))
-        self._gaps = [np.empty((0, matches), dtype=np.int64)]  # upper bound less hits
-        self._unfinished = [np.empty(0, dtype=bool)]
+    def __init__(self, pairing: Pairing, cut_offs: int) -> None:
+        scenes = len(pairing.truths)
+        self._group, groups = deal(scenes)
+        self._by_group = np.zeros((groups, 3))  # hits, predicted, true
+        self._by_predicate = np.zeros((len(pairing.joint_vocabulary.predicates), 3))
+        self._by_image = np.empty((scenes, len(WHOLE_KEYS)))
+        self._unfinished = np.empty(scenes, dtype=bool)
+        # What the upper bounds would add: to the sum of recalls at each K, and to the whole's hits.
+        self._recall_gaps, self._hit_gap = np.zeros(cut_offs), 0
+        self._scenes = self._unproved = 0
 
     def add(self, truth: Stack, prediction: Stack, matches: Sequence[Matches]) -> None:
-        whole = matches[-1]
-        self._by_image.append(
-            np.column_stack([whole.hits, whole.predicted_count, whole.true_count])
-        )
+        whole, own = matches[-1], slice(self._scenes, self._scenes + len(truth))
+        self._scenes = own.stop
+        sums = np.column_stack([whole.hits, whole.predicted_count, whole.true_count])
+        np.add.at(self._by_group, self._group[own], sums)
+        self._by_image[own] = precision_recall_f1(sums)
         columns = truth.predicates[whole.true_hit], prediction.predicates, truth.predicates
         for column, predicates in zip(self._by_predicate.T, columns, strict=True):
             column += np.bincount(predicates, minlength=len(column))
-        self._gaps.append(np.column_stack([each.upper_bound - each.hits for each in matches]))
-        self._unfinished.append(~np.all([each.finished for each in matches], axis=0))
+        self._unfinished[own] = ~np.all([each.finished for each in matches], axis=0)
+        gaps = np.array([each.upper_bound - each.hits for each in matches])
+        self._recall_gaps += (gaps[:-1] / whole.true_count).sum(axis=1)
+        self._hit_gap += int(gaps[-1].sum())
+        self._unproved += int(gaps.any(axis=0).sum())
 
     def whole_predictions(self, pairing: Pairing) -> Figures:
-        by_image, figures = np.concatenate(self._by_image), Figures()
-        figures.record(WHOLE_KEYS, *estimate(precision_recall_f1, sum_by_group(by_image)))
-        figures.per_image.update(zip(WHOLE_KEYS, precision_recall_f1(by_image).T, strict=True))
+        figures = Figures()
+        figures.record(WHOLE_KEYS, *estimate(precision_recall_f1, self._by_group))
+        figures.per_image.update(zip(WHOLE_KEYS, self._by_image[: self._scenes].T, strict=True))
         by_predicate = precision_recall_f1(self._by_predicate).tolist()
         for predicate in np.flatnonzero(self._by_predicate[:, 2]):
             name = pairing.vocabulary.predicates[predicate]
@@ -109,23 +110,21 @@ class _Totals:
         return figures
 
     def what_is_unproved(self, found: Figures, k: Sequence[int], *, exact: bool) -> Figures:
-        unfinished, gaps = np.concatenate(self._unfinished), np.concatenate(self._gaps)
+        unfinished = self._unfinished[: self._scenes]
         figures = Figures(counts={"images_at_the_search_budget": int(unfinished.sum())})
         if unfinished.any():
             figures.per_image["at_budget"] = unfinished.astype(np.intp)
             figures.notes.append("Where the search ran out of budget, its best mapping is scored.")
         if not exact:
             return figures
-        figures.counts["unproved_images"] = int(gaps.any(axis=1).sum())
-        if gaps.any():
-            by_image = np.concatenate(self._by_image)
-            shares = (gaps[:, :-1] / by_image[:, 2:]).mean(axis=0).tolist()
+        figures.counts["unproved_images"] = self._unproved
+        if self._unproved:
+            shares = (self._recall_gaps / self._scenes).tolist()
             for cut_off, share in zip(k, shares, strict=True):
                 key = f"R@{cut_off}"
                 figures.metrics[f"{key}_upper_bound"] = found.metrics[key] + share
-            at_best = precision_recall_f1(
-                by_image.sum(axis=0) + np.array([gaps[:, -1].sum(), 0, 0])
-            )
+            sums = self._by_group.sum(axis=0) + np.array([self._hit_gap, 0, 0])
+            at_best = precision_recall_f1(sums)
             for key, value in zip(WHOLE_KEYS, at_best.tolist(), strict=True):
                 figures.metrics[f"{key}_upper_bound"] = value
             figures.notes.append("With more budget, a figure could rise as far as its upper bound.")

@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsgg_core.collection import Graphs
+from lfsgg_core.datasets.splits import standard_split
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import PREDICATE, SceneGraph
+from lfsgg_core.metrics.partners import find_partners
 from lfsgg_core.metrics.stack import RowOrder, Stack
+from lfsgg_core.scene_ids import ABSENT, SceneIds
 from lfsgg_core.vocabulary import Vocabulary
 
 Scenes = SceneGraph | Iterable[SceneGraph]
@@ -52,6 +55,8 @@ class Pairing:
 
     def __init__(self, truths: Scenes, predictions: Scenes, split: str | None = None) -> None:
         self.dataset, truths_have_ids = collect(truths, "truth")
+        if split and split not in self.dataset.split_names:
+            split = standard_split(split)
         self.split = split or _default_split(self.dataset)
         whole = self.split is None or (self.split == "all" and "all" not in self.dataset.splits)
         self.truths = self.dataset if whole else self.dataset.split(str(self.split))
@@ -59,20 +64,34 @@ class Pairing:
         if not (truths_have_ids and predictions_have_ids):
             self.predictions = self._by_position()
         self.vocabulary = self.truths.vocabulary
-        self.ids: list[str] = []  # of the scenes scored so far, in order
-        paired = sum(scene_id in self.predictions.positions for scene_id in self.truths.ids)
+        self.ids = SceneIds()  # of the scenes scored so far, in order
+        partners, respelt = find_partners(self.dataset, self.predictions)
+        in_split = slice(None) if whole else [name == self.split for name in self.dataset.splits]
+        self._partners = partners[in_split]
+        paired = int(np.count_nonzero(self._partners != ABSENT))
         if not paired:
-            raise self._nothing_in_common()
+            raise self._nothing_in_common(partners)
         self.counts = {
             "skipped_images": 0,
             "missing_predictions": 0,
             "extra_predictions": len(self.predictions) - paired,
+            "respelt_ids": respelt,
             "unknown_label_relations": 0,
         }
         self._translate = Translation(self.predictions.vocabulary, self.vocabulary)
         self._merge_namesakes = Translation(self.vocabulary, self.vocabulary)
         self.joint_vocabulary = self._translate.vocabulary  # names every id in a chunk
         self.sources = self.truths.source, self.predictions.source
+
+    def unknown_labels(self) -> tuple[str, ...]:
+        """The predicates and classes of the predictions' vocabulary that the truth lacks."""
+        joint, true = self.joint_vocabulary, self.vocabulary
+        return joint.predicates[len(true.predicates) :] + joint.classes[len(true.classes) :]
+
+    def keep(self, wanted: NDArray[np.bool_]) -> None:
+        """Score only some of the true scenes [truths]."""
+        self.truths = self.truths.select(np.flatnonzero(wanted))
+        self._partners = self._partners[wanted]
 
     def chunks(
         self,
@@ -85,11 +104,12 @@ class Pairing:
         truths: list[SceneGraph] = []
         predictions: list[SceneGraph] = []
         rows = 0
-        for truth in self.truths if prepare_truth is None else map(prepare_truth, self.truths):
+        prepared = self.truths if prepare_truth is None else map(prepare_truth, self.truths)
+        for truth, partner in zip(prepared, self._partners, strict=True):
             if not (len(truth.relations) or keep_empty):
                 self.counts["skipped_images"] += 1
                 continue
-            prediction = self._prediction_for(truth)
+            prediction = self._prediction_for(truth, int(partner))
             truths.append(truth)
             predictions.append(prediction)
             rows += len(truth.labels) + len(truth.relations)
@@ -100,10 +120,9 @@ class Pairing:
         if truths:
             yield self._chunk(truths, predictions, ranking)
 
-    def _prediction_for(self, truth: SceneGraph) -> SceneGraph:
-        position = self.predictions.positions.get(truth.id)
-        if position is not None:
-            return self.predictions.load(position)
+    def _prediction_for(self, truth: SceneGraph, partner: int) -> SceneGraph:
+        if partner != ABSENT:
+            return self.predictions.load(partner)
         self.counts["missing_predictions"] += 1
         nothing = np.empty(0, dtype=np.int32)
         return SceneGraph(self.predictions.vocabulary, nothing, nothing.reshape(0, 3), truth.id)
@@ -111,7 +130,7 @@ class Pairing:
     def _chunk(
         self, truths: list[SceneGraph], predictions: list[SceneGraph], ranking: RowOrder
     ) -> Chunk:
-        self.ids += [truth.id for truth in truths]
+        self.ids.extend(truth.id for truth in truths)
         if self.joint_vocabulary != self.vocabulary:
             triplets = self._translate(Stack.of(predictions)).class_triplets()
             unknown = (triplets >= triplet_shape(self.vocabulary)).any(axis=1)
@@ -129,17 +148,18 @@ class Pairing:
             f"and {len(self.predictions)} predictions"
         )
 
-    def _nothing_in_common(self) -> InputError:
+    def _nothing_in_common(self, partners: NDArray[np.int32]) -> InputError:
         for side in (self.truths, self.predictions):
             if not len(side):
                 return InputError(f"{side.source}: there are no scenes")
-        predicted_id = self.predictions.ids[0]
+        elsewhere = np.flatnonzero(partners != ABSENT)
+        predicted_id = self.predictions.ids[partners[elsewhere[0]] if len(elsewhere) else 0]
         message = (
             f"{self.truths.source} and {self.predictions.source} have no scene id in common: "
             f"the first has {self.truths.ids[0]!r} and the second {predicted_id!r}"
         )
-        if predicted_id in self.dataset.positions:
-            home = self.dataset.splits[self.dataset.positions[predicted_id]] or "all"
+        if len(elsewhere):
+            home = self.dataset.splits[elsewhere[0]] or "all"
             message += f", which is outside the {self.split} split; score it with --split {home}"
         return InputError(message)
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
 from lfsgg_core.matching import DEFAULT_BUDGET, Search, match_batch, merge_overlapping_instances
 from lfsgg_core.metrics.figures import Figures
 from lfsgg_core.metrics.pairing import Pairing
 from lfsgg_core.metrics.recall import DEFAULT_K, Recall
+from lfsgg_core.vocabulary import label_key
 
 
 def score(
@@ -21,7 +23,16 @@ def score(
     searches = [Search(cut_off, branching, budget, paper_repeats=True) for cut_off in k]
     recall = Recall(pairing, k, pooled_predicates=True)
     unfinished = 0
-    prepare = merge_overlapping_instances if merge_boxes else None
+    names = np.array([label_key(name) for name in pairing.vocabulary.classes])
+
+    def prepare(graph: SceneGraph) -> SceneGraph:
+        graph = merge_overlapping_instances(graph) if merge_boxes else graph
+        # Algorithm 1 depends on the objects' order, and a table keeps that only within a class.
+        order = np.argsort(names[graph.labels], kind="stable")
+        relations = graph.relations.copy()
+        relations[:, [SUBJECT, OBJECT]] = order.argsort()[relations[:, [SUBJECT, OBJECT]]]
+        return SceneGraph(graph.vocabulary, graph.labels[order], relations, graph.id)
+
     for truth, prediction in pairing.chunks(prepare_truth=prepare):
         matches = [match_batch(truth, prediction, search) for search in searches]
         recall.add(truth, np.column_stack([at_k.true_hit for at_k in matches]))

@@ -42,14 +42,16 @@ class Recall:
         shape = groups, len(self._predicates), 1 + len(k)
         self._all_rows = _Sums(shape, pooled, pooled_predicates)
         self._zero_shot = _Sums(shape, pooled, pooled_predicates)
-        self._by_image = [np.empty((0, 1 + len(k)))]
+        self._true_rows = np.empty(len(pairing.truths), dtype=np.int32)
+        self._by_image = np.empty((len(pairing.truths), len(k)))
         self._scenes = 0
 
     def add(self, truth: Stack, hits: NDArray[np.bool_] | Floats) -> None:
         """`hits` [R, K] says how far each true row is hit at each K, from 0 to 1."""
-        group = self._group[self._scenes : self._scenes + len(truth)]
-        self._scenes += len(truth)
-        self._by_image.append(self._all_rows.add(truth, hits, group))
+        own = slice(self._scenes, self._scenes + len(truth))
+        self._scenes, group = own.stop, self._group[own]
+        sums = self._all_rows.add(truth, hits, group)
+        self._true_rows[own], self._by_image[own] = sums[:, 0], _recall(sums)
         if self._seen is not None:
             unseen = self._seen.unseen(truth.class_triplets())
             self._zero_shot.add(truth.select(unseen), hits[unseen], group)
@@ -75,9 +77,8 @@ class Recall:
                 "true_relations": int(support[predicate]),
                 **dict(zip(keys, recalls[predicate].tolist(), strict=True)),
             }
-        by_image = np.concatenate(self._by_image)
-        figures.per_image["true_relations"] = by_image[:, 0].astype(np.intp)
-        figures.per_image.update(zip(keys, _recall(by_image).T, strict=True))
+        figures.per_image["true_relations"] = self._true_rows[: self._scenes]
+        figures.per_image.update(zip(keys, self._by_image[: self._scenes].T, strict=True))
         return figures
 
     def _keys(self, family: str) -> list[str]:
@@ -119,7 +120,7 @@ class _Sums:
         self.by_predicate = np.zeros(shape)
         self.support = np.zeros(predicates, dtype=np.intp)  # true rows
 
-    def add(self, truth: Stack, hits: NDArray, group: NDArray[np.intp]) -> Floats:
+    def add(self, truth: Stack, hits: NDArray, group: NDArray[np.int16]) -> Floats:
         """Returns each scene's count of true rows and its hits [S, 1 + K]."""
         rows, width = np.column_stack([np.ones(len(hits)), hits]), len(self.support)
         by_image = _sum_by(truth.scene, rows, len(truth))

@@ -83,6 +83,8 @@ class Stack:
     def distinct(self) -> "Stack":
         """Keep the first of each repeated relation."""
         keys = self.pair_keys() * (int(self.predicates.max(initial=0)) + 1) + self.predicates
+        if np.diff(np.sort(keys)).all():  # the usual case, and far quicker to tell
+            return self
         return self.select(occurrence(keys) == 0)
 
     def top(self, k: int) -> "Stack":

@@ -91,6 +91,17 @@ def test_case_and_stray_spaces_make_no_new_label(save):
     assert graphs.split_names == ("test",)
 
 
+def test_a_numbered_label_is_an_instance_unless_a_header_gives_the_names(save):
+    scene = line(objects=[{"label": "man#1"}, {"label": "Man #2"}])
+    assert read_jsonl(save(scene))[0].triplets() == [("man#1", "wearing", "man#2")]
+    assert read_jsonl(save('{"version": 1}\n' + scene)).vocabulary.classes == ("man#1", "Man #2")
+
+
+def test_a_confidence_ranks_as_a_score_does(save):
+    relations = [WEARING | {"confidence": 0.2}, WEARING | {"confidence": 1}]
+    assert read_jsonl(save(line(relations=relations)))[0].ranking().tolist() == [1, 0]
+
+
 BAD_LINES = {
     "refers to object 2": line(relations=[WEARING | {"object": 2}]),
     ">= 0": line(relations=[WEARING | {"subject": -1}]),

@@ -54,7 +54,8 @@ def test_graphs_without_ids_pair_by_position(dataset):
 
 
 @pytest.mark.parametrize(
-    ("split", "name", "ids"), [(None, "test", "cd"), ("val", "val", "b"), ("all", "all", "abcd")]
+    ("split", "name", "ids"),
+    [(None, "test", "cd"), ("Validation", "val", "b"), ("all", "all", "abcd")],
 )
 def test_the_test_split_is_scored_unless_another_is_named(dataset, split, name, ids):
     result = evaluate(dataset, dataset, "boxes", split=split)
@@ -68,8 +69,8 @@ def test_without_a_test_split_the_only_one_is_scored_and_several_are_ambiguous(d
 
 
 def test_no_id_in_common_is_an_error_that_shows_one_from_each_side(dataset):
-    with pytest.raises(InputError, match=r"photos\.jsonl and predictions .* 'c' .* 'c\.jpg'"):
-        evaluate(dataset, replace(dataset["c"], id="c.jpg"), "boxes")
+    with pytest.raises(InputError, match=r"photos\.jsonl and predictions .* 'c' .* 'e\.jpg'"):
+        evaluate(dataset, replace(dataset["c"], id="e.jpg"), "boxes")
     with pytest.raises(InputError, match="--split val"):
         evaluate(dataset, dataset["b"], "boxes")
     with pytest.raises(InputError, match="predictions: there are no scenes"):
@@ -93,6 +94,7 @@ def test_unknown_labels_miss_take_a_slot_each_and_are_counted(boxed):
     result = evaluate(boxed(THINGS, [HAS]), prediction, "boxes", k=[3, 4])
     assert (result.metrics["ng-R@3"], result.metrics["ng-R@4"]) == (0, 1)
     assert result.counts["unknown_label_relations"] == 3
+    assert "the truth lacks include 'owns', 'buys', 'cat'" in result.to_text()
 
 
 @pytest.mark.parametrize("protocol", ["boxes", "hiermotif-paper", "open-images"])

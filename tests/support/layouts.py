@@ -152,7 +152,7 @@ def write_psg(graphs, folder):
     classes = graphs.vocabulary.classes
     names = {"thing_classes": classes[:5], "stuff_classes": classes[5:]}
     names["predicate_classes"] = graphs.vocabulary.predicates
-    test_ids = graphs.split("test").ids
+    test_ids = list(graphs.split("test").ids)
     save_json(folder / "psg/psg.json", {"data": data, "test_image_ids": test_ids, **names})
     return folder
 
