@@ -18,6 +18,7 @@ from lfsgg_core.cli.reading import (
     TopPredicates,
     Truth,
     Unconstrained,
+    given,
 )
 from lfsgg_core.errors import InputError
 
@@ -106,6 +107,7 @@ def convert(
 ) -> None:
     """Write a dataset as JSON Lines, which holds everything, or as a triplet table."""
     from lfsgg_core.datasets import checks, unpack_embedded_photos, write_graphs
+    from lfsgg_core.datasets.splits import standard_split
     from lfsgg_core.errors import refuse
 
     if (target is None) == (out is None):
@@ -130,12 +132,12 @@ def convert(
         unconstrained=unconstrained,
     )
     if split is not None:
-        graphs = graphs.split(split)
+        graphs = graphs.split(split if split in graphs.split_names else standard_split(split))
     if skip_problems:
         graphs = checks.with_sound_images(graphs, _warn)
     if lost := write_graphs(graphs, target):
         typer.echo(f"A table cannot hold {', '.join(lost)}; JSON Lines can.", err=True)
-    typer.echo(f"Wrote {len(graphs):,} scenes to {target}")
+    typer.echo(f"Wrote {len(graphs):,} scene{'s' * (len(graphs) != 1)} to {target}")
 
 
 @app.command()
@@ -162,8 +164,9 @@ def download(
 def _read(dataset: Path, truth: Path | None, **options: Any) -> "Graphs":
     from lfsgg_core.datasets import read_graphs
 
-    given = {name: value for name, value in options.items() if value not in (None, [])}
-    return read_graphs(dataset, truth=truth and read_graphs(truth, annotated=True), **given)
+    return read_graphs(
+        dataset, truth=truth and read_graphs(truth, annotated=True), **given(**options)
+    )
 
 
 def _warn(problem: InputError) -> None:

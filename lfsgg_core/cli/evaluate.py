@@ -1,7 +1,7 @@
 """`lfsgg evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -84,12 +84,14 @@ def evaluate(
     if unconstrained is None:
         # These limit the predicates of a pair themselves, and ng-R would be wrong without the rest.
         unconstrained = protocol in metrics.BOX_PROTOCOLS
-    shared = _given(instances=instances, encoding=encoding, sheet=sheet, resized_to=resized_to)
+    shared = reading.given(
+        instances=instances, encoding=encoding, sheet=sheet, resized_to=resized_to
+    )
     shared |= {"annotated": True, "images": images}
     truths = read_graphs(truth, top_classes=top_classes, top_predicates=top_predicates, **shared)
     predicted = read_graphs(predictions, truth=truths, unconstrained=unconstrained, **shared)
-    options = _given(
-        k=k or None,
+    options = reading.given(
+        k=k,
         seen=seen and read_graphs(seen, **shared),
         branching=branching,
         budget=budget,
@@ -103,7 +105,3 @@ def evaluate(
         typer.echo(result.to_json(per_image=per_image))
     else:
         typer.echo(result.to_text(per_predicate=per_predicate, per_image=per_image))
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}

@@ -1,7 +1,7 @@
 """Command-line options for `read_graphs`, shared by the commands that read datasets."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -51,3 +51,8 @@ ResizedTo = Annotated[
 Unconstrained = Annotated[
     bool, Option("--unconstrained", help="Prediction dumps: more than a pair's best predicate.")
 ]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set, so that the library's defaults hold for the rest."""
+    return {name: value for name, value in options.items() if value not in (None, [])}

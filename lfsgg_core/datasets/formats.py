@@ -173,4 +173,5 @@ def _check_syntax(files: list[Path]) -> None:
 
 
 def _known_formats() -> str:
-    return "these are read: " + ", ".join(one.name for one in (JSON_LINES, TABLE, *PUBLISHED))
+    own = [f"{one.name} ({', '.join(one.suffixes)})" for one in (JSON_LINES, TABLE)]
+    return "these are read: " + ", ".join([*own, *(one.name for one in PUBLISHED)])

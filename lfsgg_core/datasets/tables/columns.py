@@ -9,6 +9,7 @@ from lfsgg_core.errors import InputError
 REQUIRED = ("image", "subject", "predicate", "object")
 OPTIONAL = ("split", "score")
 COLUMNS = REQUIRED + OPTIONAL
+UNUSED = "(unused)"  # stands for the image in a row that only names a predicate
 
 # Letters only, and the likeliest first.
 _TITLES = {

@@ -9,6 +9,7 @@ from lfsgg_core.datasets.flat import Scene, SceneCollector
 from lfsgg_core.datasets.formats import split_in_name
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import PhotoFinder, is_file, is_photo, subfolders
+from lfsgg_core.datasets.tables.columns import UNUSED
 from lfsgg_core.datasets.tables.instances import seemingly_numbered
 from lfsgg_core.datasets.tables.rows import TableRow, read_rows
 from lfsgg_core.datasets.tables.sheets import NoHeaderError, open_table
@@ -25,6 +26,7 @@ def read(files: list[Path], options: ReadOptions) -> Graphs:
     named = _instances(rows, options)
     classes = _labels(name for name, _ in named.values())
     predicates = _labels(row.predicate for row in rows if row.predicate)
+    rows = [row for row in rows if row.subject or row.image != UNUSED]
     instances = {text: (classes[name], number) for text, (name, number) in named.items()}
     folder = files[0].absolute().parent
     find = PhotoFinder([folder, *subfolders(folder)], options)

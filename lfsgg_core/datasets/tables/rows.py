@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.splits import SPLITS, standard_split
-from lfsgg_core.datasets.tables.columns import COLUMNS, REQUIRED, find_columns
+from lfsgg_core.datasets.tables.columns import COLUMNS, REQUIRED, UNUSED, find_columns
 from lfsgg_core.datasets.tables.sheets import open_table
 from lfsgg_core.errors import InputError
 
 _SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
+_MARKDOWN = re.compile(r"(:?-{3,}:?)+|```")  # a rule or a closing fence
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
@@ -43,7 +44,7 @@ def read_rows(file: Path, options: ReadOptions) -> Iterator[TableRow]:
     picked = [
         (number, tuple(map(intern, pick(cells[:width] + padding))), any(cells[width:]))
         for number, cells in rows
-        if any(cells)
+        if any(cells) and not _MARKDOWN.fullmatch("".join(cells))
     ]
     scores = (cells[-1] for _, cells, _ in picked)
     decimal_comma = any("," in text and not _MAYBE_THOUSANDS.fullmatch(text) for text in scores)
@@ -71,6 +72,8 @@ def _check_cells(cells: tuple[str, ...], overflows: bool) -> None:
         raise InputError(f"holds the spreadsheet error {min(_SPREADSHEET_ERRORS & set(cells))}")
     if not image:
         raise InputError("the image is empty; every row names its photo, even if the last one did")
+    if image == UNUSED and not (subject or object_ or score):
+        return
     if (predicate or object_ or score) and not (subject and predicate and object_):
         raise InputError(f"the {COLUMNS[cells.index('')]} is empty")
 

@@ -1,5 +1,6 @@
 """A table file as a header and rows of text, whatever program saved it."""
 
+import codecs
 import csv
 import io
 import warnings
@@ -81,6 +82,8 @@ def _decode(file: Path, encoding: str | None) -> str:
     from bs4.dammit import UnicodeDammit
 
     content = file.read_bytes()
+    if content in (b"", codecs.BOM_UTF8):
+        return ""  # UnicodeDammit would log a failure
     if content.startswith(b"PK\x03\x04"):
         raise InputError(f"{file}: this is a workbook; give it a name that ends in .xlsx")
     if encoding is not None:

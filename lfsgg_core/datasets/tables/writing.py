@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.splits import SPLITS, standard_split
-from lfsgg_core.datasets.tables.columns import COLUMNS, OPTIONAL, escape
+from lfsgg_core.datasets.tables.columns import COLUMNS, OPTIONAL, UNUSED, escape
 from lfsgg_core.datasets.tables.instances import seemingly_numbered
 from lfsgg_core.errors import InputError
 from lfsgg_core.files import atomic_path
@@ -28,8 +28,11 @@ def write_table(graphs: Graphs, path: Path) -> list[str]:
     for graph in graphs:
         rows.extend(_rows(graph, doubtful))
         lost.update(dict.fromkeys(_losses(graph, path)))
-    if set(graphs.vocabulary.predicates) - {row[2] for row in rows}:
-        lost["unused predicates (which count in a mean over all predicates)"] = None
+    # Some metrics average over the whole vocabulary.
+    used = {row[2] for row in rows}
+    rows += [
+        (UNUSED, "", name, "", "", "") for name in graphs.vocabulary.predicates if name not in used
+    ]
     if graphs.vocabulary.hierarchy is not None:
         lost["the hierarchy"] = None
     kept = [

@@ -42,6 +42,19 @@ def workbook(path, **sheets):
     return book
 
 
+def test_the_rule_and_fences_of_a_markdown_table_are_no_scenes(table):
+    header, *rows = (f"| {row.replace(',', ' | ')} |" for row in CLEAN.splitlines())
+    text = "\n".join(["```", header, "|---|:---|---:|---|", *rows, "```"])
+    assert triplets(table(text)) == GRAPHS
+
+
+@pytest.mark.parametrize("content", ["", "\ufeff"])
+def test_an_empty_file_gets_one_message(table, caplog, content):
+    with pytest.raises(InputError, match="the table is empty"):
+        read_graphs(table(content))
+    assert not caplog.records
+
+
 SAVED = {
     "clean": CLEAN,
     "semicolons": CLEAN.replace(",", ";"),

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from lfsgg_core import InputError, SceneGraph, read_graphs, write_graphs
+from lfsgg_core import InputError, SceneGraph, Vocabulary, evaluate, read_graphs, write_graphs
 from lfsgg_core.vocabulary import label_key
 
 FORMULAS = [("=1+1", "@home", "-5 degrees"), ("'=quoted", "+plus", 'a, "b"; c')]
@@ -45,6 +45,32 @@ def test_any_names_round_trip(tmp_path, rows):
     assert [list(map(label_key, row)) for row in read.triplets()] == [
         list(map(label_key, row)) for row in graph.triplets()
     ]
+
+
+def test_a_table_keeps_the_unused_predicates_that_a_mean_counts(tmp_path):
+    rows = [("nurse", "holding", "saw"), ("patient", "lying on", "table")]
+    graph = SceneGraph.from_triplets(rows, id="7.jpg")
+    names = graph.vocabulary
+    graph = graph.in_vocabulary(Vocabulary(names.classes, (*names.predicates, "drilling")))
+
+    write_graphs([graph], tmp_path / "a.csv")
+
+    read = read_graphs(tmp_path / "a.csv")
+    assert read.ids == ["7.jpg"]
+    assert evaluate(read, graph, "4d-or").metrics["F1"] == 3 / 4  # two predicates and none, of four
+
+
+def test_a_table_changes_no_figure_of_the_papers_heuristic(real_data, tmp_path):
+    truths = read_graphs(real_data / "matching" / "vrd-truth.jsonl")[:200]
+    predictions = read_graphs(real_data / "matching" / "vrd-predictions.jsonl")
+
+    write_graphs(truths, tmp_path / "a.csv")
+
+    before, after = (
+        evaluate(side, predictions, "pix2sg-paper", branching=1).metrics
+        for side in (truths, read_graphs(tmp_path / "a.csv"))
+    )
+    assert after == pytest.approx(before, abs=1e-12)
 
 
 def test_no_name_becomes_a_formula(tmp_path):
