@@ -13,10 +13,10 @@ import pytest
 import view_driving
 from playwright.sync_api import expect
 
-CELLS = [
-    "from lfsgg_core.suite import lessons\nlessons.tree_search_editor()",
-    "import sample_views\ndisplay(*sample_views.with_awkward_labels('toy'))",
-]
+from lfsgg_core.suite.lab import copy_notebooks
+
+NOTEBOOK = "02-matching.ipynb"  # it trains nothing
+OTHER_VIEWS = "import sample_views\ndisplay(*sample_views.with_awkward_labels('toy'))"
 # No news, no update check and no extension catalogue: the server too stays off the network.
 OPTIONS = [
     "--no-browser",
@@ -33,10 +33,11 @@ OPTIONS = [
 
 @pytest.fixture
 def lab(browser, tmp_path):
-    """The address and token of a server that has one notebook, and none of the user's settings."""
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS)))
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(notebook, tmp_path / "lesson.ipynb")
+    """The address and token of a server for the notebooks, with none of the user's settings."""
+    copy_notebooks(tmp_path, {"preset": "smoke"})
+    notebook = nbformat.read(tmp_path / NOTEBOOK, as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell(OTHER_VIEWS))
+    nbformat.write(notebook, tmp_path / NOTEBOOK)
     own = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     token, home, log = secrets.token_hex(), tmp_path / "home", tmp_path / "server.log"
     environment = os.environ | dict.fromkeys(own, str(home)) | {"JUPYTER_TOKEN": token}
@@ -59,7 +60,7 @@ def lab(browser, tmp_path):
 
 def test_a_student_edits_both_graphs_and_operates_every_view(lab, visit):
     address, token = lab
-    notebook = f"{address}doc/tree/lesson.ipynb?token={token}"
+    notebook = f"{address}doc/tree/{NOTEBOOK}?token={token}"
     with visit(notebook, allowed=address, viewport={"width": 1200, "height": 1300}) as page:
 
         def command(name, **arguments):
@@ -72,8 +73,8 @@ def test_a_student_edits_both_graphs_and_operates_every_view(lab, visit):
         command("notebook:run-all-cells")
         frame = page.locator("iframe[data-view=tree_search]")
         view = frame.content_frame
-        view_driving.tree_search(view)
         view_driving.assert_fits(frame)
+        view_driving.tree_search(view)
 
         truth, prediction = (
             page.get_by_label(name, exact=True) for name in ("Truth", "Prediction")

@@ -190,6 +190,6 @@ show(
     options,
   ),
   story,
-  section("Where the decoder looked", maps),
+  section("Where it looked: the token's raw attention, then the evidence for each part", maps),
 );
 update({ decoding: 0 });

@@ -76,7 +76,6 @@ function treeDrawing(tree, current) {
   const widths = levels.map((level, depth) =>
     Math.max(
       truth.objects[level.own].place[2],
-      88,
       ...tree.map(
         (c) => (c.path.length === depth + 1 && prediction.objects[c.partner]?.place[2]) || 0,
       ),
