@@ -59,7 +59,9 @@ class SceneIds(Sequence[str]):
         return list(map(self._at, chosen)) if isinstance(chosen, range) else self._at(chosen)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, SceneIds | list | tuple) and list(self) == list(other)
+        if isinstance(other, SceneIds):
+            return (self._starts, self._text) == (other._starts, other._text)
+        return isinstance(other, list | tuple) and list(self) == list(other)
 
     __hash__ = None  # type: ignore[assignment]
 

@@ -35,6 +35,8 @@ class _Name(NamedTuple):
 
 def find_partners(truths: Graphs, predictions: Graphs) -> tuple[NDArray[np.int32], int]:
     """[truths] each one's position in `predictions` or ABSENT, and how many ids are respelt."""
+    if truths.ids == predictions.ids:
+        return np.arange(len(truths), dtype=np.int32), 0
     ids = predictions.ids if isinstance(predictions.ids, SceneIds) else SceneIds(predictions.ids)
     partners = np.fromiter(map(ids.find, truths.ids), np.int32, len(truths))
     exact = partners != ABSENT
