@@ -61,13 +61,13 @@ def test_a_table_keeps_the_unused_predicates_that_a_mean_counts(tmp_path):
 
 
 def test_a_table_changes_no_figure_of_the_papers_heuristic(real_data, tmp_path):
-    truths = read_graphs(real_data / "matching" / "vrd-truth.jsonl")[:200]
-    predictions = read_graphs(real_data / "matching" / "vrd-predictions.jsonl")
+    truths = read_graphs(real_data / "vrd-800").split("test")
+    predictions = read_graphs(real_data / "boxes" / "vrd-800-test-predictions.jsonl")
 
     write_graphs(truths, tmp_path / "a.csv")
 
     before, after = (
-        evaluate(side, predictions, "pix2sg-paper", branching=1).metrics
+        evaluate(side, predictions, "pix2sg-paper", merge_boxes=False).metrics
         for side in (truths, read_graphs(tmp_path / "a.csv"))
     )
     assert after == pytest.approx(before, abs=1e-12)
