@@ -37,8 +37,8 @@ class DenseDetector(Detector):
     def __init__(self, settings: DetectorSettings, vocabulary: Vocabulary, channels: int) -> None:
         super().__init__(settings, vocabulary)
         width = settings.width
-        self.stem = nn.Conv2d(channels, width, 1)
-        self.blocks = nn.ModuleList(_block(width, dilation) for dilation in (1, 2))
+        self.stem = nn.Sequential(nn.Dropout2d(settings.dropout), nn.Conv2d(channels, width, 1))
+        self.blocks = nn.ModuleList(_block(width, dilation) for dilation in (1, 2, 4))
         self.out = nn.Conv2d(width, 5, 1)
         self.out.weight.data.mul_(0.1)
         self.out.bias.data.copy_(torch.tensor([-3.0, 0, 0, -1.5, -1.5]))

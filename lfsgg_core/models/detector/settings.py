@@ -7,7 +7,7 @@ class DetectorSettings(Settings, frozen=True):
     # Without a detector a run trains faster, and serves only PredCls.
     enabled: bool = True
     loss_weight: NonNegative = 1.0
-    # Dense head: its channels, and the dropout of its classifier.
+    # Dense head: its channels and its dropout.
     width: Positive = 64
     dropout: Share = 0.3
     # DETR: a hub name or a folder. Empty takes the COCO checkpoint of the backbone's name.

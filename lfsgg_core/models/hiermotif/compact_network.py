@@ -24,7 +24,7 @@ class CompactNetwork(PairNetwork):
         self.visual = nn.Linear(channels, settings.visual_width)
         self.classes = nn.Embedding(2 * len(vocabulary.classes), width)
         nn.init.normal_(self.classes.weight, std=0.02)
-        inputs = GEOMETRY_FEATURES + 2 * (settings.visual_width + self.class_groups.shape[1]) + 1
+        inputs = GEOMETRY_FEATURES + 2 * settings.visual_width + 3 * self.class_groups.shape[1] + 1
         inputs += 6 * (settings.depth != "off") + len(vocabulary.predicates) * settings.prior
         self.first, self.second = nn.Linear(inputs, width), nn.Linear(width, width)
         self.dropout = nn.Dropout(settings.dropout)
@@ -45,7 +45,8 @@ class CompactNetwork(PairNetwork):
             geometry,
             visual[ends].flatten(1),
             self.class_groups[labels].flatten(1),
-            inputs.crowd[:, None].log() - 2,
+            (inputs.census @ self.class_groups).clamp(max=1)[inputs.scene] / 2,
+            inputs.census.sum(1, keepdim=True)[inputs.scene].log() - 2,
         ]
         if inputs.depth is not None:
             # A small box's centre shows its own depth, and the whole box what lies around it.

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -26,6 +25,7 @@ from lfsgg_core.models.pairs import objects_of, ordered_pairs, with_ranked_relat
 from lfsgg_core.vocabulary import Vocabulary
 
 _PAIRS_AT_ONCE = 20_000  # a batch with more is predicted a few scenes at a time
+_RARE = 5e-4  # a predicate with a smaller share is too ill-learned to deserve a larger lift
 
 
 @dataclass(frozen=True)
@@ -153,21 +153,21 @@ class HierMotif(SceneGraphModel):
 
     def _ranked(
         self, graphs: Sequence[SceneGraph], pairs: Sequence[NDArray[np.intp]], beliefs: Beliefs
-    ) -> list[SceneGraph]:
-        ranking, predictor = self.settings.ranking, self.predictor
+    ) -> Iterator[SceneGraph]:
+        ranking, counts = self.settings.ranking, self.predictor.statistics.counts
         # A hit adds to mR in inverse proportion to its predicate's share, and to R alike for all.
-        worth = 1 + ranking.balance / predictor.statistics.counts.overall
-        joint = beliefs.joint.cpu().double().exp() * torch.from_numpy(worth)
-        scores = beliefs.connectivity.cpu().double().sigmoid()[:, None] * joint
-        scores /= joint.sum(1, keepdim=True)
-        return [
-            with_ranked_relations(
-                graph, own, part.numpy(), predictor.group_of, ranking.k, ranking.candidates
-            )
-            for graph, own, part in zip(
-                graphs, pairs, scores.split(list(map(len, pairs))), strict=True
-            )
-        ]
+        worth = 1 + ranking.balance / (counts.overall + _RARE)
+        sizes = [len(own) for own in pairs]
+        related = beliefs.connectivity.cpu().double().sigmoid().split(sizes)
+        joints = beliefs.joint.cpu().double().exp().split(sizes)
+        for graph, own, chance, joint in zip(graphs, pairs, related, joints, strict=True):
+            odds = joint.numpy()
+            if ranking.prior_weight:
+                odds += ranking.prior_weight * (counts.probabilities(*graph.labels[own].T) - odds)
+            odds *= worth
+            scores = chance.numpy()[:, None] * odds / odds.sum(axis=1, keepdims=True)
+            groups = self.predictor.group_of
+            yield with_ranked_relations(graph, own, scores, groups, ranking.k, ranking.candidates)
 
 
 def _backbone_and_detector(

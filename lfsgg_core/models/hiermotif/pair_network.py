@@ -19,7 +19,7 @@ class PairInputs(NamedTuple):
     regions: Regions
     ends: Tensor  # [P, 2] the subject's and the object's region
     labels: Tensor  # [P, 2] their classes
-    crowd: Tensor  # [P] how many objects their scene has
+    census: Tensor  # [B, classes] how many objects of each class a scene has
     prior: Tensor | None = None  # [P, predicates] what training counts say of those classes
 
     @property

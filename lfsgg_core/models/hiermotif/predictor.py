@@ -58,13 +58,15 @@ class Predictor(nn.Module):
     def inputs(self, seen: Seen, pairs: Tensor) -> PairInputs:
         """`pairs` [P, 2] count objects through the whole batch, scene after scene."""
         regions, ends = Regions.of(seen.graphs, pairs.device), pairs
-        labels, scene = labels_of(seen.graphs, pairs.device)[pairs], regions.scene[pairs[:, 0]]
-        crowd = regions.scene.bincount()[scene]
+        classes = labels_of(seen.graphs, pairs.device)
+        labels, scene = classes[pairs], regions.scene[pairs[:, 0]]
+        census = seen.maps.new_zeros(len(seen.maps), len(self.network.class_groups))
+        census.index_put_((regions.scene, classes), census.new_ones(()), accumulate=True)
         prior = self.statistics.prior(seen.graphs, labels, scene) if self.settings.prior else None
         if self.settings.masking == "union":
             regions = Regions(scene, enclosing(*regions.boxes[pairs].unbind(1)))
             ends = torch.arange(len(pairs), device=pairs.device)[:, None].expand(-1, 2)
-        return PairInputs(seen.maps, seen.depth, regions, ends, labels, crowd, prior)
+        return PairInputs(seen.maps, seen.depth, regions, ends, labels, census, prior)
 
     def believe(self, seen: Seen, pairs: Sequence[NDArray[np.intp]]) -> Beliefs:
         """Beliefs about each scene's `pairs` [P, 2] of its own objects, scene after scene."""

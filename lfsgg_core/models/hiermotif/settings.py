@@ -22,8 +22,10 @@ class RankingSettings(Settings, frozen=True):
     k: Positive = 100
     # The most predicates that a pair offers; 0 leaves that to the protocol.
     candidates: Count = 0
-    # Trades R for mR: each score is multiplied by 1 + balance / (its predicate's training share).
+    # Trades R for mR: a predicate's odds grow by 1 + balance / (its training share + 0.0005).
     balance: NonNegative = 0.0
+    # The frequency prior's share in each pair's predicate probabilities. It steadies rare ones.
+    prior_weight: Share = 0.0
     # SGDet: score only the pairs whose boxes overlap.
     overlap_filter: bool = False
 

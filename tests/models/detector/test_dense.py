@@ -13,7 +13,7 @@ def rectangles(scenes, rng):
     """Two rectangles a scene, one in each half, painted on the channel of their class."""
     maps, graphs = torch.zeros(scenes, 3, 8, 8), []
     for own in maps:
-        labels, low = rng.integers(3, size=2), rng.integers([2, 5], size=(2, 2)) + [[0, 0], [4, 0]]
+        labels, low = rng.integers(3, size=2), rng.integers([[0, 0], [4, 0]], [[2, 5], [6, 5]])
         boxes = np.hstack([low, low + rng.integers(2, 4, size=(2, 2))])
         for label, (x1, y1, x2, y2) in zip(labels, boxes, strict=True):
             own[label, y1:y2, x1:x2] = 1

@@ -42,30 +42,30 @@ def scores_by_relation(graph):
 
 @each_variant
 def test_joint_probabilities_sum_to_one(tiny_model, random_batch, overrides):
-    pair = explain(tiny_model(overrides), random_batch(4), 2, 0)
-    assert pair.joint.sum() == pytest.approx(1, abs=1e-5)
-    assert pair.groups.sum() == pytest.approx(1, abs=1e-5)
-    assert np.bincount(pair.group_of, pair.conditional) == pytest.approx([1, 1, 1], abs=1e-5)
+    told = explain(tiny_model(overrides), random_batch(4))
+    assert told.joint.sum(axis=1) == pytest.approx(np.ones(12), abs=1e-5)
+    assert told.groups.sum(axis=1) == pytest.approx(np.ones(12), abs=1e-5)
+    assert told.conditional @ np.eye(3)[told.group_of] == pytest.approx(np.ones((12, 3)), abs=1e-5)
 
 
 @each_variant
 def test_a_score_is_connectivity_times_the_joint_probability(tiny_model, random_batch, overrides):
     model, batch = tiny_model(overrides), random_batch(3)
-    pair, scores = explain(model, batch, 1, 2), scores_by_relation(model.predict(batch)[0])
-    predicted = [scores[1, predicate, 2] for predicate in range(14)]
-    assert predicted == pytest.approx(pair.connectivity * pair.joint, rel=1e-4)
+    told, scores = explain(model, batch), scores_by_relation(model.predict(batch)[0])
+    row, predicted = told.row(1, 2), [scores[1, predicate, 2] for predicate in range(14)]
+    assert predicted == pytest.approx(told.connectivity[row] * told.joint[row], rel=1e-4)
 
 
 @each_network
 def test_swapping_subject_and_object_changes_the_result(tiny_model, random_batch, overrides):
     # Two objects of one class, so that only the masks can tell the directions apart.
     batch = with_first(random_batch(2), labels=np.array([3, 3], np.int32))
-    forward, backward = (explain(tiny_model(overrides), batch, *ends) for ends in [(0, 1), (1, 0)])
-    assert np.array_equal(forward.subject_mask, backward.object_mask)
-    assert np.abs(forward.joint - backward.joint).max() > 1e-5
+    directed = explain(tiny_model(overrides), batch)
+    assert np.array_equal(directed.masks[0], directed.masks[1, ::-1])
+    assert np.abs(directed.joint[0] - directed.joint[1]).max() > 1e-5
 
-    union = tiny_model(overrides | {"masking": "union"})
-    assert explain(union, batch, 0, 1).joint == pytest.approx(explain(union, batch, 1, 0).joint)
+    union = explain(tiny_model(overrides | {"masking": "union"}), batch)
+    assert union.joint[0] == pytest.approx(union.joint[1])
 
 
 @each_network
@@ -79,10 +79,10 @@ def test_a_box_thinner_than_a_cell_has_features(tiny_model, random_batch, overri
     repainted[..., 1:] *= -3  # all but the column that the other box is in
     repainted[..., :2, :2] = batch.features[..., :2, :2]
     before, after = (
-        explain(model, replace(batch, features=x), 0, 1) for x in (batch.features, repainted)
+        explain(model, replace(batch, features=x)) for x in (batch.features, repainted)
     )
-    assert before.subject_mask.sum() > 0
-    assert np.abs(before.joint - after.joint).max() > 1e-6
+    assert before.masks[0, 0].sum() > 0
+    assert np.abs(before.joint[0] - after.joint[0]).max() > 1e-6
 
 
 @each_variant
@@ -194,9 +194,17 @@ def test_balance_lifts_rare_predicates(tiny_model, random_batch):
     plain, balanced = (tiny_model({"ranking.balance": balance}) for balance in (0, 0.1))
     before, after = (scores_by_relation(m.predict(random_batch(2))[0]) for m in (plain, balanced))
     gains = np.array([after[0, predicate, 1] / before[0, predicate, 1] for predicate in range(14)])
-    worth = 1 + 0.1 / plain.predictor.statistics.counts.overall
+    worth = 1 + 0.1 / (plain.predictor.statistics.counts.overall + 0.0005)
     assert gains / gains[0] == pytest.approx(worth / worth[0])
     assert sum(after.values()) == pytest.approx(sum(before.values()))
+
+
+def test_the_prior_is_mixed_in_by_its_weight(tiny_model, random_batch):
+    model, batch = tiny_model({"ranking.prior_weight": 0.25}), random_batch(2)
+    told, scores = explain(model, batch), scores_by_relation(model.predict(batch)[0])
+    prior = model.predictor.statistics.counts.probabilities(*batch.graphs[0].labels[told.pairs].T)
+    expected = told.connectivity[0] * (0.75 * told.joint[0] + 0.25 * prior[0])
+    assert [scores[0, predicate, 1] for predicate in range(14)] == pytest.approx(expected, rel=1e-4)
 
 
 def test_the_refiner_changes_only_the_pairs_that_it_chooses(tiny_model, random_batch):
@@ -210,6 +218,7 @@ def test_the_refiner_changes_only_the_pairs_that_it_chooses(tiny_model, random_b
 
 
 def test_explain_refuses_what_is_not_a_pair(tiny_model, random_batch):
-    for ends in (1, 1), (0, 3):
-        with pytest.raises(InputError, match="two different objects among its 3"):
-            explain(tiny_model(), random_batch(3), *ends)
+    with pytest.raises(InputError, match="no pair of objects"):
+        explain(tiny_model(), random_batch(1))
+    with pytest.raises(InputError, match="1 and 1 are not two different objects"):
+        explain(tiny_model(), random_batch(3)).row(1, 1)
