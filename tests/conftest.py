@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -22,3 +24,12 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LFSGG_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def smoke_report(private_cache, tmp_path_factory):
+    """The --out folder of every notebook under the smoke preset. Tests must not change it."""
+    out = tmp_path_factory.mktemp("report") / "out"
+    command = [sys.executable, "-m", "lfsgg_core", "reproduce", "--preset=smoke", f"--out={out}"]
+    subprocess.run(command, check=True)
+    return out

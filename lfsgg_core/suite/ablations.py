@@ -10,8 +10,9 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.drawing.table import Cell, Table
 from lfsgg_core.metrics import Evaluation, evaluate
 from lfsgg_core.suite.saved_predictions import predicted
-from lfsgg_core.suite.study import Model, Study
+from lfsgg_core.suite.study import Study
 from lfsgg_core.suite.tables import about, metric_names
+from lfsgg_core.suite.trainings import Model
 from lfsgg_core.suite.variants import Trainings, Variants
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Predictions = dict[str, list[Graphs]]  # each row's, for each seed
 
 _NORMAL_95 = 1.96
+_SATURATED = 0.98
 
 
 def retrained(
@@ -138,6 +140,8 @@ class Ablation:
             sentences.append(f"Beyond noise, in points: {', '.join(clear)}.")
         if unclear:
             sentences.append(f"Within noise of it: {', '.join(unclear)}.")
+        if self.means()[first] > _SATURATED:
+            sentences.append("So near 100%, a row has little room to be better.")
         return " ".join(sentences)
 
     def _how_to_read(self) -> str:

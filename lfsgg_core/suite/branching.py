@@ -5,15 +5,20 @@ from collections.abc import Iterable
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.matching import match
+from lfsgg_core.metrics.partners import find_partners
+from lfsgg_core.scene_ids import ABSENT
 
 
 def sweep(
     truths: Graphs, predictions: Graphs, k: int, factors: Iterable[int] = range(1, 6)
 ) -> dict[int | None, tuple[float, float]]:
     """R@`k` and the seconds a scene for each branching factor. `None` is the exact search."""
-    related = [truth for truth in truths if len(truth.relations)]
+    related = truths.select([i for i, truth in enumerate(truths) if len(truth.relations)])
+    partners = find_partners(related, predictions)[0].tolist()
     # A scene without a prediction adds nothing to the sum, and still counts in the mean.
-    pairs = [(t, predictions[t.id].top(k)) for t in related if t.id in predictions.positions]
+    pairs = [
+        (related[i], predictions[own].top(k)) for i, own in enumerate(partners) if own != ABSENT
+    ]
     results = {}
     for branching in (*factors, None):
         started = time.thread_time()

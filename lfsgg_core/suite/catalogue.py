@@ -7,7 +7,8 @@ from pathlib import Path
 
 from lfsgg_core.errors import InputError
 from lfsgg_core.suite import variants
-from lfsgg_core.suite.study import Model, Need, Study, Training
+from lfsgg_core.suite.study import Need, Study
+from lfsgg_core.suite.trainings import Model, Training
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,12 @@ NOTEBOOKS = (
     Notebook(_FOLDER / "01-data.ipynb", "The data"),
     Notebook(_FOLDER / "02-matching.ipynb", "Matching without boxes"),
     Notebook(_FOLDER / "03-pix2sg.ipynb", "Pix2SG", ("suite.k",), models=("pix2sg",)),
-    Notebook(_FOLDER / "04-attention.ipynb", "Where Pix2SG looks", models=("pix2sg",)),
+    Notebook(
+        _FOLDER / "04-attention.ipynb",
+        "Where Pix2SG looks",
+        ("suite.ablations.test_scenes",),
+        models=("pix2sg",),
+    ),
     Notebook(_FOLDER / "05-hiermotif.ipynb", "HierMotif", ("suite.k",), ("boxes",), ("hiermotif",)),
     Notebook(
         _FOLDER / "06-results.ipynb",

@@ -1,13 +1,21 @@
-"""Pix2SG's attention for its own predictions, ready to draw."""
+"""Pix2SG's attention for its own predictions, ready to draw, and its score against true boxes."""
 
 from collections.abc import Iterable
 
+import msgspec
+
+from lfsgg_core.collection import Graphs
 from lfsgg_core.drawing.attention import Attention
+from lfsgg_core.files import atomic_path
 from lfsgg_core.graph import SceneGraph
 from lfsgg_core.matching import match
 from lfsgg_core.models.pix2sg.attention import PARTS, attention
+from lfsgg_core.models.pix2sg.localisation import Localisation, localise
 from lfsgg_core.models.pix2sg.model import Pix2SG
+from lfsgg_core.suite.digests import scenes_digest
+from lfsgg_core.training.batches import Batches
 from lfsgg_core.training.prediction import batch_of, predict
+from lfsgg_core.training.runs import Run
 
 
 def attention_rows(model: Pix2SG, scenes: Iterable[SceneGraph]) -> list[list[Attention]]:
@@ -36,3 +44,14 @@ def attention_rows(model: Pix2SG, scenes: Iterable[SceneGraph]) -> list[list[Att
             ]
         )
     return rows
+
+
+def localised(run: Run, scenes: Graphs) -> Localisation:
+    """How often attention points inside the true boxes. It is kept with the run's predictions."""
+    path = run.folder / "predictions" / f"localisation-{scenes_digest(scenes)}.json"
+    if not path.exists():
+        assert isinstance(run.model, Pix2SG)
+        batches = Batches(scenes, run.model, cached=True, progress=False).in_order(1)
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(msgspec.json.encode(localise(run.model, batches)))
+    return msgspec.json.decode(path.read_bytes(), type=Localisation)

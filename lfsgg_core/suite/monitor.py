@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from IPython.display import DisplayHandle
 
 from lfsgg_core.suite.outputs import KEY, UNATTENDED, Note, exhibit_metadata
-from lfsgg_core.suite.study import Training
 from lfsgg_core.training.runs import Point, Run
 
 _REDRAW_SECONDS = 3
@@ -17,18 +16,18 @@ _REDRAW_SECONDS = 3
 class Monitor:
     """One output that is rewritten: a line of status or, with `curves`, the curves so far."""
 
-    def __init__(self, training: Training, curves: bool) -> None:
-        self.training, self.curves = training, curves
+    def __init__(self, name: str, curves: bool) -> None:
+        self.name, self.curves = name, curves
         self.live = curves and UNATTENDED not in os.environ
         self.handle, self.shown, self.drawn_at = DisplayHandle(), False, -math.inf
 
     def start(self) -> None:
-        self._status(f"training {self.training.name}")
+        self._status(f"training {self.name}")
 
     def update(self, history: Sequence[Point]) -> None:
         if not self.live:
             step, loss = history[-1].step, sum(history[-1].losses.values())
-            self._status(f"training {self.training.name}: step {step:,}, loss {loss:.3f}")
+            self._status(f"training {self.name}: step {step:,}, loss {loss:.3f}")
         elif time.monotonic() - self.drawn_at > _REDRAW_SECONDS:
             self._show(self._plot(history))
             self.drawn_at = time.monotonic()

@@ -16,7 +16,8 @@ from lfsgg_core.suite.digests import code_digest, digest, files_digest, scenes_d
 from lfsgg_core.suite.folder import check_ours, claim
 from lfsgg_core.suite.ledger import Entry, Ledger, Trained, describe_machine, read_ledgers
 from lfsgg_core.suite.report import write_report
-from lfsgg_core.suite.study import Study, Training
+from lfsgg_core.suite.study import Study
+from lfsgg_core.suite.trainings import Training
 from lfsgg_core.training.runs import CHECKPOINT, RECORD, read_record
 
 _LISTED_PROBLEMS = 20

@@ -12,6 +12,7 @@ class Schedule(Settings, frozen=True):
 
     scenes: Count = 0
     steps: Count = 0
+    batch_size: Count = 0
 
 
 class AblationSettings(Settings, frozen=True):
@@ -43,5 +44,7 @@ class SuiteSettings(Settings, frozen=True):
     baselines: tuple[str, ...] = ()
     # A photo, or a folder of them, for the last notebook.
     photos: str = ""
+    # How many processes, one a GPU, share each main run. Each takes a whole batch.
+    processes: Positive = 1
     ablations: AblationSettings = AblationSettings()
     reading: ReadingSettings = ReadingSettings()

@@ -1,10 +1,8 @@
 """Study: one preset on one dataset, which is what every notebook starts from."""
 
-import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,13 +13,16 @@ from lfsgg_core.datasets import read_graphs
 from lfsgg_core.datasets.splits import TEST, TRAIN, VAL
 from lfsgg_core.errors import InputError
 from lfsgg_core.metrics.four_d_or import FEWEST_ENTITIES
-from lfsgg_core.suite.digests import MODEL_CODE, code_digest, digest, scenes_digest
+from lfsgg_core.metrics.partners import find_partners
+from lfsgg_core.scene_ids import ABSENT
+from lfsgg_core.suite.digests import digest, scenes_digest
 from lfsgg_core.suite.folder import claim
+from lfsgg_core.suite.launching import launch
+from lfsgg_core.suite.monitor import Monitor
 from lfsgg_core.suite.presets import load_preset
-from lfsgg_core.training.recipes import Recipe
-from lfsgg_core.training.runs import WEIGHTS, Run, load_run
+from lfsgg_core.suite.trainings import MODEL_NAMES, Data, Model, Training
+from lfsgg_core.training.runs import Run, load_run
 
-Model = Literal["pix2sg", "hiermotif"]
 Need = Literal[
     "boxes",
     "test scenes",
@@ -31,52 +32,6 @@ Need = Literal[
     "one predicate a pair",
     "photos of every view",
 ]
-
-MODEL_NAMES: dict[Model, str] = {"pix2sg": "Pix2SG", "hiermotif": "HierMotif"}
-
-
-@dataclass(frozen=True, eq=False)
-class Data:
-    """Scenes with their splits, and a digest of those that training reads."""
-
-    scenes: Graphs
-
-    @cached_property
-    def digest(self) -> str:
-        splits = enumerate(self.scenes.splits)
-        return scenes_digest(self.scenes.select([i for i, name in splits if name in (TRAIN, VAL)]))
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """One training run, which may not have happened yet."""
-
-    name: str
-    recipe: Recipe
-    data: Data
-    seed: int
-    parent: Path
-    backbone: "Training | None" = None  # whose trained backbone it starts from
-
-    @cached_property
-    def folder(self) -> Path:
-        """Named by all that decides the weights, so a changed setting replaces no earlier run."""
-        start = self.backbone.folder.name if self.backbone else None
-        name = digest(self.recipe, self.data.digest, self.seed, start, code_digest(*MODEL_CODE))
-        return self.parent / f"{self.recipe.flat()['kind']}-{name}"
-
-    @property
-    def length(self) -> str:
-        """Such as `8 epochs on 5,000 scenes`."""
-        settings, scenes = self.recipe.training, self.data.scenes.splits.count(TRAIN)
-        steps = settings.epochs * math.ceil(scenes / settings.batch_size)
-        if 0 < settings.max_steps < steps:
-            return f"{settings.max_steps:,} steps on {scenes:,} scenes"
-        return f"{settings.epochs} epoch{'s' * (settings.epochs > 1)} on {scenes:,} scenes"
-
-    @property
-    def finished(self) -> bool:
-        return (self.folder / WEIGHTS).exists()
 
 
 class Study:
@@ -161,7 +116,7 @@ class Study:
         options["instances"] = self._read_options.get("instances")
         baselines = [read_graphs(path, **options) for path in paths]
         for graphs in baselines:
-            if self.test and not any(scene in graphs.positions for scene in self.test.ids):
+            if self.test and (find_partners(self.test, graphs)[0] == ABSENT).all():
                 raise InputError(
                     f"{graphs.source}: no scene has the id of a scored one, "
                     f"such as {self.test.ids[0]!r}"
@@ -203,29 +158,21 @@ class Study:
     def training(self, model: Model) -> Training:
         """The main run of a model."""
         recipe, seed = getattr(self.settings, model), self.settings.seed
-        return Training(MODEL_NAMES[model], recipe, self.learned, seed, self.out / "runs")
+        runs, processes = self.out / "runs", self.settings.suite.processes
+        return Training(MODEL_NAMES[model], recipe, self.learned, seed, runs, None, processes)
 
     def trained(self, model: Model | Training, *, curves: bool = False) -> Run:
         """The finished run, which is trained or resumed first if need be."""
-        from lfsgg_core.suite.monitor import Monitor
-
         training = self.training(model) if isinstance(model, str) else model
-        monitor = Monitor(training, curves)
+        monitor = Monitor(training.name, curves)
         if not training.finished:
-            from lfsgg_core.training.train import train  # torch takes seconds to import
-
             start = self.trained(training.backbone).model.backbone if training.backbone else None
             claim(self.out)
             monitor.start()
-            train(
-                training.recipe,
-                training.data.scenes,
-                training.folder,
-                seed=training.seed,
-                backbone=start,
-                on_point=monitor.update,
-                progress=False,
-            )
+            if training.processes > 1:
+                launch(self.parameters, training.kind, training.processes, monitor.update)
+            else:
+                training.start(start, monitor.update)
         run = load_run(training.folder)
         if training.parent == self.out / "runs":  # a paper's ablations would not fit in memory
             run = self._main_runs.setdefault(training.folder, run)

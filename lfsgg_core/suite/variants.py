@@ -8,7 +8,8 @@ import msgspec
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.splits import TRAIN
 from lfsgg_core.suite.settings import Schedule
-from lfsgg_core.suite.study import MODEL_NAMES, Data, Model, Study, Training
+from lfsgg_core.suite.study import Study
+from lfsgg_core.suite.trainings import MODEL_NAMES, Data, Model, Training
 
 # Each row's changes. The first row is the one that the others are compared with. In place of its
 # changes, a row that cannot be run has the reason.
@@ -119,13 +120,14 @@ def _trainings(
     study: Study, model: Model, variants: Variants, dataset: Graphs, length: Schedule
 ) -> Trainings:
     suite, main = study.settings.suite, study.training(model)
-    shorter: dict[str, Any] = {}
+    shorter: dict[str, Any] = {"batch_size": length.batch_size or main.recipe.training.batch_size}
     if length.steps:
         shorter |= {"max_steps": length.steps, "epochs": _ENDLESS, "keep_best": "", "patience": 0}
         shorter |= {"validations": 1, "validation_scenes": _FEW_SCENES}
     recipe = main.recipe.changed({f"training.{name}": value for name, value in shorter.items()})
-    if model == "hiermotif":  # its retrained rows are all PredCls
-        recipe = recipe.changed({"model.detector.enabled": False})
+    if model == "hiermotif":  # its retrained rows are PredCls, and ranked by the network alone
+        plain = {"detector.enabled": False, "ranking.balance": 0, "ranking.prior_weight": 0}
+        recipe = recipe.changed({f"model.{name}": value for name, value in plain.items()})
     start = main if suite.ablations.reuse_backbone else None
     if start:
         recipe = recipe.changed({"model.backbone.frozen": 1.0})

@@ -23,9 +23,9 @@ def headlines(metrics: Mapping[str, Any], k: int, complete_labels: bool) -> Iter
     rows = [
         (f"Pix2SG, location-free {own}", own, "pix2sg.model", *control),
         (
-            "Attention inside the true box",
+            "Gradient-weighted attention inside the box",
             "inside",
-            "attention.model",
+            "attention.evidence",
             "attention.chance",
             "chance",
         ),
