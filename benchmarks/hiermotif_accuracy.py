@@ -53,9 +53,7 @@ def report(arguments: argparse.Namespace, runs: Path) -> None:
     for photo in photos:
         predict(run.model, [photo], "sgdet")
     wall, cpu = time.perf_counter() - start, time.process_time() - cpu_start
-    print(
-        f"\nMean of {arguments.seeds} seeds, with their range. Longest training: {max(seconds):.0f} s."
-    )
+    print(f"\nMean of {arguments.seeds} seeds (and range). Longest training: {max(seconds):.0f} s.")
     print(
         f"SGDet from the file, one photo at a time: {wall / len(photos):.3f} s a photo "
         f"({cpu / len(photos):.3f} s of CPU)."

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torchvision.ops import box_convert, box_iou
 from transformers import DetrConfig, DetrForObjectDetection
+from transformers.loss.loss_for_object_detection import HungarianMatcher, ImageLoss
 
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
@@ -17,8 +18,10 @@ from lfsgg_core.models.backbone_settings import BackboneSettings
 from lfsgg_core.models.detector.base import Detector, Proposals
 from lfsgg_core.models.detector.settings import DetectorSettings
 from lfsgg_core.models.pretrained import copy_weights, load_pretrained
-from lfsgg_core.models.regions import Regions, inside
+from lfsgg_core.models.regions import Regions, inside, labels_of
 from lfsgg_core.vocabulary import Vocabulary
+
+_L1_WEIGHT, _GIOU_WEIGHT, _NO_OBJECT_WEIGHT = 5, 2, 0.1  # DETR's own
 
 
 def split_detr(
@@ -64,12 +67,10 @@ class DetrDetector(Detector):
         self, settings: DetectorSettings, vocabulary: Vocabulary, detr: Any, checkpoint: str = ""
     ) -> None:
         super().__init__(settings, vocabulary)
-        self.checkpoint, self.config, self.set_loss = checkpoint, detr.config, detr.loss_function
-        self.positions, self.classifier = (
-            detr.model.position_embedding,
-            detr.class_labels_classifier,
-        )
-        self.parts = _class_free_parts(detr)
+        self.checkpoint, self.positions = checkpoint, detr.model.position_embedding
+        self.parts, self.classifier = _class_free_parts(detr), detr.class_labels_classifier
+        matcher = HungarianMatcher(bbox_cost=_L1_WEIGHT, giou_cost=_GIOU_WEIGHT)
+        self.criterion = ImageLoss(matcher, len(vocabulary.classes), _NO_OBJECT_WEIGHT, [])
 
     def prepare(self) -> None:
         if not self.checkpoint:
@@ -93,14 +94,22 @@ class DetrDetector(Detector):
         if not self.classifier.weight.requires_grad:
             return {}
         logits, boxes = self._queries(maps)
-        true_boxes = box_convert(Regions.of(graphs, maps.device).boxes, "xyxy", "cxcywh")
+        counts = [len(graph.labels) for graph in graphs]
+        true_labels = labels_of(graphs, maps.device).split(counts)
+        true_boxes = box_convert(Regions.of(graphs, maps.device).boxes, "xyxy", "cxcywh").split(
+            counts
+        )
         truths = [
-            {"class_labels": torch.tensor(graph.labels, device=maps.device).long(), "boxes": own}
-            for graph, own in zip(
-                graphs, true_boxes.split([len(g.labels) for g in graphs]), strict=True
-            )
+            {"class_labels": a, "boxes": b} for a, b in zip(true_labels, true_boxes, strict=True)
         ]
-        return {"detection": self.set_loss(logits, truths, maps.device, boxes, self.config)[0]}
+        # Not the criterion's `forward`, which waits for all processes: they take different steps.
+        found = {"logits": logits, "pred_boxes": boxes}
+        matched = found, truths, self.criterion.matcher(found, truths), sum(counts)
+        misfit = self.criterion.loss_boxes(*matched)
+        return {
+            "classes": self.criterion.loss_labels(*matched)["loss_ce"],
+            "boxes": _L1_WEIGHT * misfit["loss_bbox"] + _GIOU_WEIGHT * misfit["loss_giou"],
+        }
 
     def propose(self, maps: Tensor) -> list[Proposals]:
         proposals = []

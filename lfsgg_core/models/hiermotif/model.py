@@ -90,11 +90,8 @@ class HierMotif(SceneGraphModel):
         if update.first:
             losses |= depth_losses | self.predictor.refiner_losses(seen)
             if self.detector is not None:
-                own, weight = (
-                    self.detector.losses(seen.maps, seen.graphs),
-                    self.settings.detector.loss_weight,
-                )
-                losses |= {name: weight * loss for name, loss in own.items()}
+                for name, loss in self.detector.losses(seen.maps, seen.graphs).items():
+                    losses[name] = self.settings.detector.loss_weight * loss
         return losses
 
     def look(self, batch: Batch) -> tuple[Seen, dict[str, Tensor]]:

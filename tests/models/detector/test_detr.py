@@ -56,7 +56,12 @@ def test_a_checkpoint_that_lacks_a_class_is_adapted(checkpoint):
     zebra = SceneGraph(detector.vocabulary, np.zeros(1, np.int32), np.empty((0, 3)), boxes=boxes)
     with torch.inference_mode():  # a validation comes between training steps
         detector.detect(maps)
-    detector.losses(maps, [zebra])["detection"].backward()
+    loss = sum(detector.losses(maps, [zebra]).values())
+    truth = {"class_labels": torch.tensor([0]), "boxes": torch.tensor([[0.35, 0.55, 0.5, 0.7]])}
+    logits, found = detector._queries(maps)
+    expected, *_ = detr.loss_function(logits, [truth], "cpu", found, DetrConfig(num_labels=2))
+    torch.testing.assert_close(loss, expected)
+    loss.backward()
     assert detector.classifier.weight.grad[0].abs().sum() > 0
     assert detector.parts["queries"].weight.grad.abs().sum() > 0
 

@@ -74,6 +74,21 @@ def test_a_short_training_beats_the_prior_and_takes_a_bare_photo(tiny_settings, 
     assert np.isfinite(graph.scores).all()
 
 
+@pytest.mark.parametrize("network", [{"prior": True}, PAPER], ids=["compact", "paper"])
+def test_it_trains_and_predicts_in_mixed_precision(tiny_model, random_batch, network):
+    model, batch = tiny_model(network | {"refiner.share": 0.5}), random_batch(4, 3)
+    with torch.no_grad():
+        expected = model.predict(batch)[0].scores[:10]
+    with torch.autocast("cpu", torch.bfloat16):
+        with torch.no_grad():
+            assert model.predict(batch)[0].scores[:10] == pytest.approx(expected, rel=0.1)
+            assert len(model.predict(batch, "sgdet")[0].relations)
+        torch.clear_autocast_cache()
+        loss = sum(model.train()(model.updates(batch)[0]).values())
+    loss.backward()
+    assert all(w.grad.isfinite().all() for w in model.predictor.parameters())
+
+
 def test_the_refiner_leaves_the_local_network_alone(tiny_model, random_batch):
     model = tiny_model({"refiner.share": 0.5}).train()
     (update,) = model.updates(random_batch(4, 3))
@@ -120,7 +135,7 @@ def test_the_papers_architecture_trains_for_a_step_and_predicts(world, tmp_path,
     )
     run = train(recipe, scenes, tmp_path / "run", progress=False)
     assert sum(weight.numel() for weight in run.model.predictor.parameters()) > 276e6
-    assert {"related", "unrelated", "groups", "predicates", "detection"} == {
+    assert {"related", "unrelated", "groups", "predicates", "boxes"} < {
         *run.record.history[0].losses
     }
     given, found = predict(run.model, [world[0], scenes[1]], cached=True)
