@@ -64,7 +64,7 @@ class SceneGraph:
         ranking = None if scores is None else np.array(scores, dtype=np.float64)
         if ranking is not None and (ranking.shape != (len(rows),) or np.isnan(ranking).any()):
             raise InputError(f"scores must be {len(rows)} numbers, one a triplet")
-        instances = sorted({row[end] for row in rows for end in (SUBJECT, OBJECT)})
+        instances = sorted({end for subject, _, object_ in rows for end in (subject, object_)})
         position = {instance: index for index, instance in enumerate(instances)}
         relations = [
             (position[subject], verb, position[object_]) for subject, verb, object_ in rows

@@ -93,7 +93,7 @@ class FiveConv(nn.Module):
                 )
                 for inputs, outputs, kernel, stride in shapes
             )
-        ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        ).to(memory_format=torch.channels_last)
         self.pretrained_cfg = {"mean": (0.5, 0.5, 0.5), "std": (0.25, 0.25, 0.25)}
         self.feature_info = [{"module": f"blocks.{index}"} for index in range(len(shapes))]
 

@@ -67,7 +67,7 @@ class Loop:
         self.batches, self.validation, self.checkpoint = batches, validation, checkpoint
         scenes_a_step = settings.batch_size * accelerator.num_processes
         self.steps_an_epoch = math.ceil(len(batches.scenes) / scenes_a_step)
-        self.steps = settings.epochs * self.steps_an_epoch
+        self.steps = max(settings.epochs * self.steps_an_epoch, settings.min_steps)
         if settings.max_steps:
             self.steps = min(self.steps, settings.max_steps)
         optimiser = _optimiser(model, settings)

@@ -7,7 +7,8 @@ from lfsgg_core.settings import Count, NonNegative, Positive, Settings, Share
 
 class TrainingSettings(Settings, frozen=True):
     epochs: Positive = 20
-    # Stop after this many batches, if fewer than the epochs hold; 0 for no limit.
+    # Bounds on the number of batches, whatever the epochs hold. The upper one wins; 0 is none.
+    min_steps: Count = 0
     max_steps: Count = 0
     # Scenes in one optimiser step of one process, taken in `accumulate` parts to save memory.
     batch_size: Positive = 16

@@ -67,7 +67,7 @@ def attention(model: Pix2SG, batch: Batch, graph: SceneGraph) -> Attention:
         encoded = model.encode(batch)
         raw = looks = np.empty((0, len(PARTS), *encoded.grid), np.float32)
         if len(rows):
-            openings = np.concatenate([to_quintuples(graph, row[None]) for row in rows])
+            openings = np.concatenate([to_quintuples(graph, row) for row in rows[:, None]])
             raw, looks = _looks(model, encoded, openings)
     ends = graph.relations[:, [SUBJECT, OBJECT]]
     if encoded.evidence is not None:  # with steering, classes are read from these and not looked up

@@ -15,7 +15,7 @@ from lfsgg_core.matching import merge_overlapping_instances
 from lfsgg_core.metrics import evaluate
 from lfsgg_core.models.backbone import TimmBackbone
 from lfsgg_core.models.base import Batch, Mode, SceneGraphModel
-from lfsgg_core.models.pix2sg.generation import Written, generate, greedy, nucleus
+from lfsgg_core.models.pix2sg.generation import Choose, Written, generate, greedy, nucleus
 from lfsgg_core.models.pix2sg.network import Encoded, Network
 from lfsgg_core.models.pix2sg.ranked import decode_ranked
 from lfsgg_core.models.pix2sg.settings import DecodingSettings, Pix2SGSettings
@@ -88,7 +88,8 @@ class Pix2SG(SceneGraphModel):
         trace: list[Tensor] | None = None,
     ) -> list[Written]:
         """One greedy or nucleus sequence a scene. Draws depend on the seed and the scene's id."""
-        length, choose = decoding.relations, greedy
+        length = decoding.relations
+        choose: Choose = greedy
         if length > self.settings.max_quintuples:
             raise InputError(
                 f"decoding.relations={length} is more than the {self.settings.max_quintuples} "

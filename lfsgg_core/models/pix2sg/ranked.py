@@ -9,6 +9,8 @@ triplet's share divides among instances.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from heapq import nlargest
+from operator import itemgetter
 
 import numpy as np
 import torch
@@ -41,9 +43,8 @@ def decode_ranked(
     for scene in range(len(encoded)):
         voters = align(samples[scene * count : (scene + 1) * count], network.tokens.vocabulary)
         scores = score_relations(firsts[scene], shares[scene], voters, settings.first_weight)
-        best = [
-            pair for pair in scores.most_common(settings.relations) if pair[1] > settings.min_score
-        ]
+        best = nlargest(settings.relations, scores.items(), key=itemgetter(1))
+        best = [(quintuple, score) for quintuple, score in best if score > settings.min_score]
         quintuples = np.array([quintuple for quintuple, _ in best], np.int64).reshape(-1, SLOTS)
         ranking = np.array([score for _, score in best], np.float64)
         graphs.append(to_graph(quintuples, network.tokens.vocabulary, ranking))
@@ -82,13 +83,13 @@ def score_relations(
     shares: NDArray[np.float64],
     voters: Sequence[list[Quintuple]],
     first_weight: float,
-) -> Counter[Quintuple]:
+) -> dict[Quintuple, float]:
     """How often each quintuple is expected in the graph, mixing the two estimates."""
     votes = Counter(quintuple for voter in voters for quintuple in voter)
     weight = first_weight if voters else 1.0
     size = max(1.0, votes.total() / max(1, len(voters)))
     instances: dict[tuple[int, int], Counter[tuple[int, int]]] = defaultdict(Counter)
-    scores: Counter[Quintuple] = Counter()
+    scores: dict[Quintuple, float] = defaultdict(float)
     for quintuple, count in votes.items():
         subject, subject_id, object_, object_id, _ = quintuple
         instances[subject, object_][subject_id, object_id] += count

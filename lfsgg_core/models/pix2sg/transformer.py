@@ -1,7 +1,7 @@
 """The DETR-style encoder and decoder: post-norm, with positions added to queries and keys only.
 
 At one token a step, calling a module or looking up its weight costs as much as its arithmetic.
-So the modules here only hold weights. They are bound once into plain functions, over rows [S x T, D]
+So these modules only hold weights. They are bound once into plain functions, over rows [S x T, D]
 of S sequences and T tokens, and those serve whole sequences and cached steps alike.
 """
 
