@@ -32,9 +32,11 @@ def training_curves(losses: Curves, validation: Curves) -> Plot:
     else:
         left.set_ylim(bottom=0)
     left.set(title="Training loss", xlabel="epoch", xlim=(0, None))
-    right.set(title="Validation", xlabel="epoch", ylim=(0, None))
+    best = max((value for own in validation.values() for value in own.values()), default=0)
+    right.set(title="Validation", xlabel="epoch", ylim=(0, min(1, 1.15 * best + 0.01)))
     right.yaxis.set_major_formatter(PercentFormatter(1))
-    _legend(left)
+    if len(left.lines) > 1:
+        _legend(left)
     if validation:
         _legend(right)
     else:
@@ -44,11 +46,15 @@ def training_curves(losses: Curves, validation: Curves) -> Plot:
 
 
 def _by_name(curves: Curves) -> dict[str, list[tuple[float, float]]]:
+    """Curves that coincide share a line and a label, since one would hide the others."""
     points: dict[str, list[tuple[float, float]]] = {}
     for epoch, values in curves.items():
         for name, value in values.items():
             points.setdefault(name, []).append((epoch, value))
-    return points
+    names: dict[tuple[tuple[float, float], ...], list[str]] = {}
+    for name, own in points.items():
+        names.setdefault(tuple(own), []).append(name)
+    return {"\n".join(alike): list(own) for own, alike in names.items()}
 
 
 def _legend(axes: Axes) -> None:

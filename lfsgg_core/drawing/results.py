@@ -22,11 +22,11 @@ _MARKERS = "osD^vP"
 def branching_plot(sweeps: Mapping[str, Sweep], metric: str) -> Plot:
     """Algorithm 1 for each model's predictions, with the exact search as a dashed line."""
     plot = Plot(figsize=(8.4, 3.2))
-    recall, time = plot.subplots(1, 2)
+    recall, time = plot.subplots(1, 2, gridspec_kw={"wspace": 0.06})
     keys = []
     for (name, sweep), colour, marker in zip(sweeps.items(), cycle(SERIES), cycle(_MARKERS)):
         factors = [factor for factor in sweep if factor is not None]
-        for axes, column, scale in (recall, 0, 100), (time, 1, 1000):
+        for axes, column, scale in (recall, 0, 100), (time, 1, 1e6):
             values = [scale * sweep[factor][column] for factor in factors]
             (line,) = axes.plot(factors, values, color=colour, marker=marker, ms=4.5)
             axes.axhline(scale * sweep[None][column], color=colour, ls="dashed", lw=1)
@@ -34,12 +34,12 @@ def branching_plot(sweeps: Mapping[str, Sweep], metric: str) -> Plot:
         line.set_label(printable(name))
         keys.append(line)
     recall.set(title="Recall", ylabel=f"{metric} (%)")
-    time.set(title="Time", ylabel="milliseconds a scene")
+    time.set(title="Time", ylabel="microseconds a scene")
     seconds = [one for sweep in sweeps.values() for _, one in sweep.values()]
     if max(seconds) > 30 * min(seconds):
         log_scale(time)
     else:
-        time.set_ylim(0, 1100 * max(seconds))
+        time.set_ylim(0, 1.1e6 * max(seconds))
     keys.append(Line2D([], [], color=GREY, ls="dashed", lw=1, label="exact search"))
     labels = [str(key.get_label()) for key in keys]
     plot.legend(keys, labels, loc="outside lower center", ncols=min(len(keys), 4))

@@ -4,25 +4,25 @@ import time
 from collections.abc import Iterable
 
 from lfsgg_core.collection import Graphs
-from lfsgg_core.matching import match
-from lfsgg_core.metrics.partners import find_partners
-from lfsgg_core.scene_ids import ABSENT
+from lfsgg_core.matching import Search, match_batch
+from lfsgg_core.metrics.pairing import Pairing
+
+_LEAST_SECONDS = 0.02  # a search that is over sooner is repeated, to be timed well
 
 
 def sweep(
     truths: Graphs, predictions: Graphs, k: int, factors: Iterable[int] = range(1, 6)
 ) -> dict[int | None, tuple[float, float]]:
-    """R@`k` and the seconds a scene for each branching factor. `None` is the exact search."""
-    related = truths.select([i for i, truth in enumerate(truths) if len(truth.relations)])
-    partners = find_partners(related, predictions)[0].tolist()
-    # A scene without a prediction adds nothing to the sum, and still counts in the mean.
-    pairs = [
-        (related[i], predictions[own].top(k)) for i, own in enumerate(partners) if own != ABSENT
-    ]
-    results = {}
+    """R@`k` and the processor seconds a scene for each branching factor. `None` is exact."""
+    pairing = Pairing(truths, predictions)
+    chunks = [(truth.distinct(), own.distinct().top(k)) for truth, own in pairing.chunks()]
+    scenes, results = max(len(pairing.ids), 1), {}
     for branching in (*factors, None):
-        started = time.thread_time()
-        recalls = sum(match(truth, graph, branching=branching).recall for truth, graph in pairs)
-        seconds = time.thread_time() - started
-        results[branching] = recalls / max(len(related), 1), seconds / max(len(pairs), 1)
+        started, rounds = time.process_time(), 0
+        while not rounds or time.process_time() - started < _LEAST_SECONDS:
+            found = [match_batch(*chunk, Search(k, branching)) for chunk in chunks]
+            rounds += 1
+        seconds = (time.process_time() - started) / rounds
+        recalls = sum(float((one.hits / one.true_count).sum()) for one in found)
+        results[branching] = recalls / scenes, seconds / scenes
     return results

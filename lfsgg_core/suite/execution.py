@@ -84,6 +84,7 @@ class _OwnInterpreter(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        argv.append("--log-level=CRITICAL")  # it would call its own shutdown an error
         return KernelSpec(argv=argv, language="python")
 
 

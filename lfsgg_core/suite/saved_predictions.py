@@ -53,7 +53,7 @@ def bare(scene: SceneGraph) -> SceneGraph:
     return SceneGraph(scene.vocabulary, *nothing, id=scene.id, images=scene.images)
 
 
-def confident(graph: SceneGraph, most: int = 8, share: float = 0.25) -> SceneGraph:
+def confident(graph: SceneGraph, most: int = 6, share: float = 0.25) -> SceneGraph:
     """The relations worth drawing: those that score at least `share` of the best one."""
     graph = highlights(graph, most)
     if graph.scores is not None and len(graph.scores):

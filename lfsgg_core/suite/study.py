@@ -12,9 +12,9 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets import read_graphs
 from lfsgg_core.datasets.splits import TEST, TRAIN, VAL
 from lfsgg_core.errors import InputError
+from lfsgg_core.metrics import Evaluation
 from lfsgg_core.metrics.four_d_or import FEWEST_ENTITIES
-from lfsgg_core.metrics.partners import find_partners
-from lfsgg_core.scene_ids import ABSENT
+from lfsgg_core.metrics.pairing import Pairing
 from lfsgg_core.suite.digests import digest, scenes_digest
 from lfsgg_core.suite.folder import claim
 from lfsgg_core.suite.launching import launch
@@ -32,6 +32,8 @@ Need = Literal[
     "one predicate a pair",
     "photos of every view",
 ]
+
+_READABLE = range(2, 7)  # relations in a picture
 
 
 class Study:
@@ -91,10 +93,11 @@ class Study:
 
     @cached_property
     def examples(self) -> Graphs:
-        """Scenes with relations to draw, held out if any are."""
+        """Scenes to draw: held out if any are, and first those with few enough relations."""
         scenes = (self.test or self.train)[:2000]
-        related = [position for position, scene in enumerate(scenes) if len(scene.relations)]
-        return scenes.select(related) if related else scenes
+        sizes = {position: len(scene.relations) for position, scene in enumerate(scenes)}
+        related = [position for position, size in sizes.items() if size] or list(sizes)
+        return scenes.select(sorted(related, key=lambda position: sizes[position] not in _READABLE))
 
     @cached_property
     def seen(self) -> list[tuple[str, str, str]]:
@@ -115,12 +118,8 @@ class Study:
         options: dict[str, Any] = {"annotated": True, "truth": self.dataset}
         options["instances"] = self._read_options.get("instances")
         baselines = [read_graphs(path, **options) for path in paths]
-        for graphs in baselines:
-            if self.test and (find_partners(self.test, graphs)[0] == ABSENT).all():
-                raise InputError(
-                    f"{graphs.source}: no scene has the id of a scored one, "
-                    f"such as {self.test.ids[0]!r}"
-                )
+        for graphs in baselines if self.test else ():
+            Pairing(self.test, graphs)  # refuses a file that has none of the scored scenes
         return dict(zip(names, baselines, strict=True))
 
     @cached_property
@@ -141,11 +140,11 @@ class Study:
     def learned(self) -> Data:
         return Data(self.dataset)
 
-    def describe(self, scenes: Graphs | None = None) -> str:
-        """Such as `500 test scenes of the toy world`."""
-        scenes = self.test if scenes is None else scenes
+    def describe(self, scenes: Graphs, scored: Evaluation | None = None) -> str:
+        """Such as `500 test scenes of the toy world`, counting only those that were `scored`."""
+        count = scored.images if scored else len(scenes)
         split = {TRAIN: "training", VAL: "validation"}.get(scenes.splits[0] or "", "test")
-        return f"{len(scenes):,} {split} scene{'s' * (len(scenes) != 1)} of {self.dataset_name}"
+        return f"{count:,} {split} scene{'s' * (count != 1)} of {self.dataset_name}"
 
     def lacks(self, *needs: Need) -> str:
         """Why this study cannot meet one of the needs, or an empty string if it meets them all."""

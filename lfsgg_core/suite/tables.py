@@ -41,8 +41,22 @@ def starred_table(study: Study, name: str, tasks: Mapping[str, Evaluation], metr
     return Table(plain.about, {f"{name}*": cells, **plain.rows})
 
 
+def stacked(parts: Mapping[str, Table], note: str) -> Table:
+    """Tables of the same scenes as one, with each part's name after its rows' names."""
+    rows = {
+        f"{row}, {name}": cells for name, one in parts.items() for row, cells in one.rows.items()
+    }
+    return Table(next(iter(parts.values())).about, rows, note)
+
+
 def about(study: Study, evaluation: Evaluation, scenes: Graphs | None = None) -> str:
-    return f"{study.describe(scenes)}, protocol {evaluation.protocol}"
+    return f"{study.describe(scenes or study.test, evaluation)}, protocol {evaluation.protocol}"
+
+
+def recalls(evaluation: Evaluation) -> str:
+    """Such as `R@20 25.9%, R@50 37.1%`."""
+    names = metric_names(evaluation, ["R@K"])
+    return ", ".join(f"{name} {evaluation.metrics[name]:.1%}" for name in names)
 
 
 def metric_names(evaluation: Evaluation, metrics: Iterable[str]) -> list[str]:

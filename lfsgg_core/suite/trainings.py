@@ -60,12 +60,12 @@ class Training:
     def length(self) -> str:
         """Such as `8 epochs on 5,000 scenes`."""
         settings, scenes = self.recipe.training, self.data.scenes.splits.count(TRAIN)
-        steps = settings.epochs * math.ceil(scenes / (settings.batch_size * self.processes))
-        if 0 < settings.max_steps < steps:
-            return (
-                f"{settings.max_steps:,} step{'s' * (settings.max_steps > 1)} on {scenes:,} scenes"
-            )
-        return f"{settings.epochs} epoch{'s' * (settings.epochs > 1)} on {scenes:,} scenes"
+        by_epochs = settings.epochs * math.ceil(scenes / (settings.batch_size * self.processes))
+        steps = min(max(by_epochs, settings.min_steps), settings.max_steps or math.inf)
+        count, unit = (steps, "step")
+        if steps == by_epochs and not settings.max_steps:
+            count, unit = settings.epochs, "epoch"
+        return f"{count:,} {unit}{'s' * (count > 1)} on {scenes:,} scenes"
 
     @property
     def finished(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from lfsgg_core.collection import Graphs
-from lfsgg_core.datasets.splits import TRAIN
+from lfsgg_core.datasets.splits import TRAIN, VAL
 from lfsgg_core.suite.settings import Schedule
 from lfsgg_core.suite.study import Study
 from lfsgg_core.suite.trainings import MODEL_NAMES, Data, Model, Training
@@ -19,7 +19,6 @@ Trainings = dict[str, list[Training]]  # one for each seed
 AS_SET = "As the preset"
 FLAT = "No relationship hierarchy"
 
-_ENDLESS = 10**6  # epochs, so that the count of steps decides
 _FEW_SCENES = 16
 
 
@@ -122,7 +121,12 @@ def _trainings(
     suite, main = study.settings.suite, study.training(model)
     shorter: dict[str, Any] = {"batch_size": length.batch_size or main.recipe.training.batch_size}
     if length.steps:
-        shorter |= {"max_steps": length.steps, "epochs": _ENDLESS, "keep_best": "", "patience": 0}
+        shorter |= {
+            "max_steps": length.steps,
+            "min_steps": length.steps,
+            "keep_best": "",
+            "patience": 0,
+        }
         shorter |= {"validations": 1, "validation_scenes": _FEW_SCENES}
     recipe = main.recipe.changed({f"training.{name}": value for name, value in shorter.items()})
     if model == "hiermotif":  # its retrained rows are PredCls, and ranked by the network alone
@@ -134,6 +138,10 @@ def _trainings(
 
     learning = [position for position, split in enumerate(dataset.splits) if split == TRAIN]
     unused = set(learning[length.scenes or len(learning) :])
+    # Without a detector, HierMotif cannot be validated on a scene that has no objects.
+    unused |= {
+        i for i, split in enumerate(dataset.splits) if split == VAL and not len(dataset[i].labels)
+    }
     data = Data(dataset.select([i for i in range(len(dataset)) if i not in unused]))
     return {
         name: [

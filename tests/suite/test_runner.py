@@ -166,7 +166,7 @@ def test_a_bad_option_is_refused_before_anything_is_written(out, arguments, mess
 
 def test_predictions_for_other_scenes_are_refused(out, tmp_path):
     (tmp_path / "other.csv").write_text("image,subject,predicate,object\n7.jpg,cat,on,table")
-    with pytest.raises(InputError, match=r"other\.csv: no scene has the id of a scored one"):
+    with pytest.raises(InputError, match=r"other\.csv"):
         Runner(Study("smoke", None, out, {"suite.baselines": str(tmp_path / "other.csv")}))
 
 

@@ -23,13 +23,13 @@ def headlines(metrics: Mapping[str, Any], k: int, complete_labels: bool) -> Iter
     rows = [
         (f"Pix2SG, location-free {own}", own, "pix2sg.model", *control),
         (
-            "Gradient-weighted attention inside the box",
+            "Weighted attention inside the box",
             "inside",
             "attention.evidence",
             "attention.chance",
             "chance",
         ),
-        (f"Pix2SG on several views, {own}", own, "views.several", "views.one", "one view"),
+        (f"Several views, {own} (ablation)", own, "views.several", "views.one", "one view"),
     ]
     for mode, name in TASKS.items():
         both = f"hiermotif.{mode}.model", f"hiermotif.{mode}.prior"

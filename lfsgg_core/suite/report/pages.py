@@ -31,7 +31,10 @@ def cells_html(notebook: dict[str, Any]) -> Iterator[str]:
         if cell["cell_type"] == "markdown":
             yield f'<div class="prose">{markdown.render(source)}</div>'
             continue
-        if "injected-parameters" in cell["metadata"].get("tags", ()):
+        tags = cell["metadata"].get("tags", ())
+        if "parameters" in tags:  # the defaults, which the next cell replaces
+            continue
+        if "injected-parameters" in tags:
             source = _FOLDERS.sub(".../", source)
         outputs = "".join(map(_output_html, cell["outputs"]))
         yield f'<div class="cell">{highlight(source)}<div class="outputs">{outputs}</div></div>'
