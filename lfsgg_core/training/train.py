@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -55,7 +56,8 @@ def train(
     dataset = with_hierarchy(with_splits(dataset))
     scenes = dataset.split(TRAIN)
     held_out = dataset.split(VAL) if VAL in dataset.split_names else dataset[:0]
-    held_out = held_out[: recipe.training.validation_scenes]
+    related = (index for index, scene in enumerate(held_out) if len(scene.relations))
+    held_out = held_out.select(list(islice(related, recipe.training.validation_scenes)))
     record = Record(
         recipe=recipe,
         seed=seed,
@@ -80,7 +82,7 @@ def train(
     with accelerator.main_process_first():
         batches = Batches(scenes, model, flip=settings.flip, recolour=settings.recolour, **shared)
     validation = None
-    if any(len(scene.relations) for scene in held_out):
+    if held_out:
         own_share = held_out[accelerator.process_index :: accelerator.num_processes]
         validation = Batches(own_share, model, **shared)
     # Only now, so that a training that cannot start costs no earlier run.
