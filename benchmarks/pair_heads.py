@@ -9,6 +9,7 @@ compared on those. Memory is the rise in resident size during a call, above the 
 """
 
 import argparse
+import ctypes
 import re
 import time
 from collections.abc import Callable
@@ -58,6 +59,8 @@ def resident_megabytes(field: str) -> float:
 def measure(call: Callable[[], torch.Tensor], repeats: int = 1) -> tuple[torch.Tensor, float, str]:
     """The call's result, its best time, and its memory."""
     if STATUS.exists():
+        # Memory that an earlier call freed would be reused, and would not show as a rise.
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
         STATUS.with_name("clear_refs").write_text("5")  # resets the peak
         before = resident_megabytes("VmRSS")
     seconds = []

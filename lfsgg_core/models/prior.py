@@ -114,7 +114,7 @@ class LocationFreePrior:
     def __init__(self, training: Graphs, relations: int = 100) -> None:
         counts = Counter(quintuple for scene in training for quintuple in _quintuples(scene))
         best = counts.most_common(relations)
-        instances = sorted({row[end] for row, _ in best for end in (SUBJECT, OBJECT)})
+        instances = sorted({end for (subject, _, object_), _ in best for end in (subject, object_)})
         index = {instance: position for position, instance in enumerate(instances)}
         rows = [(index[subject], verb, index[object_]) for (subject, verb, object_), _ in best]
         self.graph = SceneGraph(

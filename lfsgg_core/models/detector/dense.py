@@ -41,7 +41,7 @@ class DenseDetector(Detector):
         self.blocks = nn.ModuleList(_block(width, dilation) for dilation in (1, 2, 4))
         self.out = nn.Conv2d(width, 5, 1)
         self.out.weight.data.mul_(0.1)
-        self.out.bias.data.copy_(torch.tensor([-3.0, 0, 0, -1.5, -1.5]))
+        self.out.bias = nn.Parameter(torch.tensor([-3.0, 0, 0, -1.5, -1.5]))  # few, small objects
         self.classifier = nn.Sequential(
             nn.Dropout(settings.dropout),
             nn.Linear(len(_SCALES) * channels + SHAPE_FEATURES, 3 * width),
