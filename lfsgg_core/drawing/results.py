@@ -5,12 +5,22 @@ from itertools import cycle
 from statistics import fmean, median
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from lfsgg_core.drawing.figure import Plot, log_scale
-from lfsgg_core.drawing.style import BLUE, GREY, GROUP_COLOURS, SERIES, SLATE, plot_style, printable
+from lfsgg_core.drawing.style import (
+    BLUE,
+    GREY,
+    GROUP_COLOURS,
+    SERIES,
+    SLATE,
+    VERMILION,
+    plot_style,
+    printable,
+)
 
 Sweep = Mapping[int | None, tuple[float, float]]  # recall and seconds, by branching; None is exact
 Seeds = Mapping[str, Sequence[float]]  # each row's score for each seed
@@ -93,23 +103,28 @@ def rules_plot(scores: Mapping[str, Mapping[str, Seeds]]) -> Plot:
 
 @plot_style()
 def trade_off_plot(points: Mapping[float, tuple[float, float]], k: int, chosen: float) -> Plot:
-    """Recall and mean recall at each `ranking.balance`. `chosen` is the preset's."""
-    plot = Plot(figsize=(5.6, 3.4))
-    axes = plot.subplots()
-    places = 100 * np.array(list(points.values()))  # [points, 2]
-    axes.plot(*places.T, marker="o", ms=4.5)
-    axes.plot(*100 * np.array(points[chosen]), "o", ms=11, mfc="none", mec=SERIES[1], mew=1.5)
-    span, labelled = np.ptp(places, axis=0) + 1e-9, list[np.ndarray]()
-    for balance in sorted(points, key=lambda balance: balance != chosen):
-        place = 100 * np.array(points[balance])
-        if all((np.abs(place - other) / span > (0.2, 0.08)).any() for other in labelled):
-            text = f"{balance:g}{' (preset)' * (balance == chosen)}"
-            axes.annotate(text, place, (7, 5), textcoords="offset points", size=8.5, color=SLATE)
-            labelled.append(place)
-    axes.set(xlabel=f"R@{k} (%)", ylabel=f"mR@{k} (%)")
-    axes.margins(0.22, 0.14)
-    axes.ticklabel_format(useOffset=False)
-    axes.xaxis.set_major_locator(MaxNLocator(6))
+    """Recall and mean recall at each `ranking.balance`, darker as it grows. `chosen` is ringed."""
+    plot = Plot(figsize=(8.4, 2.8))
+    balances, steps = sorted(points), np.arange(len(points))
+    recall, mean_recall = 100 * np.array([points[balance] for balance in balances]).T
+    shades = colormaps["Blues"](np.linspace(0.25, 1, len(points)))
+    curves = {
+        ("β", f"R@{k} (%)"): (steps, recall),
+        ("β", f"mR@{k} (%)"): (steps, mean_recall),
+        (f"R@{k} (%)", f"mR@{k} (%)"): (recall, mean_recall),
+    }
+    own = balances.index(chosen)
+    for axes, ((across, up), (x, y)) in zip(plot.subplots(1, 3), curves.items(), strict=True):
+        axes.plot(x, y, color=GREY, lw=1)
+        axes.scatter(x, y, c=shades, edgecolors=BLUE, linewidths=0.6, zorder=3)
+        axes.plot(x[own], y[own], "o", ms=12, mfc="none", mec=VERMILION, mew=1.3)
+        axes.set(xlabel=across, ylabel=up)
+        axes.margins(0.1)
+        axes.ticklabel_format(useOffset=False)
+        if across == "β":
+            axes.set_xticks(steps, [f"{balance:g}" for balance in balances], rotation=45)
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(4))
     return plot
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Predictions = dict[str, list[Graphs]]  # each row's, for each seed
 
 _NORMAL_95 = 1.96
-_SATURATED = 0.98
+SATURATED = 0.98  # a score above this leaves little to tell rows apart by
 
 
 def retrained(
@@ -140,7 +140,7 @@ class Ablation:
             sentences.append(f"Beyond noise, in points: {', '.join(clear)}.")
         if unclear:
             sentences.append(f"Within noise of it: {', '.join(unclear)}.")
-        if self.means()[first] > _SATURATED:
+        if self.means()[first] > SATURATED:
             sentences.append("So near 100%, a row has little room to be better.")
         return " ".join(sentences)
 

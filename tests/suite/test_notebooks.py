@@ -45,9 +45,9 @@ def test_a_notebook_says_what_it_teaches_takes_literals_and_ends_with_exercises(
 def test_a_notebook_makes_its_exhibits_with_no_warning(smoke_report, notebook):
     found = harvest(smoke_report / f"notebooks/smoke-{notebook.name}.ipynb")
     own = {key for key, exhibit in EXHIBITS.items() if exhibit.notebook == notebook.name}
-    # These three are sentences, and the tiny test split may have no unseen triplet.
+    # These three are sentences, and exhibits only to say why they are skipped.
     assert set(found.exhibits) == own - {"pix2sg-controls", "localisation", "hiermotif-tasks"}
-    for key, shown in found.exhibits.items():
+    for key, shown in found.exhibits.items():  # eight scenes may have no unseen triplet
         assert shown.images or shown.html or (key == "h-table-3" and shown.skipped)
     outputs = [output for cell in found.notebook["cells"] for output in cell.get("outputs", ())]
     assert [output["text"] for output in outputs if output.get("name") == "stderr"] == []

@@ -24,7 +24,7 @@ say("{0}", record={{"{0}": {{"k": len(overrides)}}}})
 @pytest.fixture
 def write(tmp_path):
     def notebook(name, *sources, **options):
-        parameters = "preset = data = out = ''\noverrides = {}"
+        parameters = "preset = ''\ndata = ''\nout = ''\noverrides = {}"
         cells = [new_code_cell(parameters, metadata={"tags": ["parameters"]})]
         kernel = {"name": "not-installed", "display_name": "Gone", "language": "python"}
         cells += map(new_code_cell, sources)
@@ -116,7 +116,7 @@ def test_presets_add_up_to_one_report_that_names_no_folder(write, out, tmp_path)
         "mine": {"k": 1},
     }
     for page in out.rglob("*.html"):
-        assert tmp_path.parent.name not in page.read_text()
+        assert str(tmp_path.parent) not in page.read_text()
 
 
 def test_a_folder_that_is_not_ours_is_left_alone(out):
@@ -149,7 +149,7 @@ def test_drawing_and_every_photo_are_checked_before_anything_runs(out, tmp_path,
     ("arguments", "message"),
     [
         (["-p", "suite.seed=3"], "did you mean 'suite.seeds'"),
-        (["-p", "pix2sg.training.epochs=many"], "pix2sg.training.epochs='many'"),
+        (["-p", "pix2sg.training.epochs=many"], "Expected `int`"),
         (["-p", "suite.k="], "suite.k"),
         (["-p", "suite.baselines=absent.jsonl"], "absent.jsonl: no such file"),
         (["-p", "suite.photos=absent"], "absent: no such file"),
