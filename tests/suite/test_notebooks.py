@@ -11,6 +11,7 @@ import nbformat
 import pytest
 
 from lfsgg_core import Graphs, evaluate, read_graphs, write_graphs
+from lfsgg_core.datasets.splits import with_splits
 from lfsgg_core.suite.catalogue import NOTEBOOKS
 from lfsgg_core.suite.exhibits import EXHIBITS, PAPERS, exhibits_of
 from lfsgg_core.suite.lab import prepare_lab
@@ -198,8 +199,7 @@ def test_a_triplet_table_skips_what_needs_boxes_views_or_depth_and_says_why(tmp_
 
 @pytest.mark.slow
 def test_with_nothing_held_out_both_models_train_and_no_score_is_given(tmp_path):
-    scenes = [replace(scene, split="train") for scene in Study("smoke").dataset[:3]]
-    write_graphs(scenes, tmp_path / "three.jsonl")
+    write_graphs(with_splits(Study("smoke").train).split("train")[:3], tmp_path / "three.jsonl")
     study = Study("smoke", tmp_path / "three.jsonl", tmp_path / "out")
     assert study.dataset.split_names == ("train",)
     assert "Skipped, since it needs held-out scenes" in Runner(study).run().read_text()
