@@ -85,7 +85,7 @@ NOTEBOOKS = (
 
 def choose(notebooks: Sequence[Notebook], names: Iterable[str]) -> list[Notebook]:
     """By `03-pix2sg`, `pix2sg`, `3` or the file's name. No names choose every notebook."""
-    known = {}
+    known: dict[str, str] = {}
     for notebook in notebooks:
         number, _, word = notebook.name.partition("-")
         known |= dict.fromkeys((notebook.name, word, number, number.lstrip("0")), notebook.name)

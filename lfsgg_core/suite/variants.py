@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from lfsgg_core.collection import Graphs
-from lfsgg_core.datasets.splits import TRAIN, VAL
+from lfsgg_core.datasets.splits import TRAIN
 from lfsgg_core.suite.settings import Schedule
 from lfsgg_core.suite.study import Study
 from lfsgg_core.suite.trainings import MODEL_NAMES, Data, Model, Training
@@ -138,10 +138,6 @@ def _trainings(
 
     learning = [position for position, split in enumerate(dataset.splits) if split == TRAIN]
     unused = set(learning[length.scenes or len(learning) :])
-    # Without a detector, HierMotif cannot be validated on a scene that has no objects.
-    unused |= {
-        i for i, split in enumerate(dataset.splits) if split == VAL and not len(dataset[i].labels)
-    }
     data = Data(dataset.select([i for i in range(len(dataset)) if i not in unused]))
     return {
         name: [
