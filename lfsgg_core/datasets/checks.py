@@ -22,6 +22,19 @@ _BATCH = 256  # scenes in memory at once
 _THREADS = 8  # Pillow decodes without the interpreter's lock
 _EXAMPLES = 5
 
+_LISTED_PROBLEMS = 20
+
+
+def refuse_bad_photos(*datasets: Graphs, progress: bool = False) -> None:
+    """Raise one error that lists the datasets' image problems."""
+    problems = [
+        str(one) for graphs in datasets for one in image_problems(graphs, progress=progress)
+    ]
+    if (rest := len(problems) - _LISTED_PROBLEMS) > 0:
+        problems[-rest:] = [f"and {rest} more, which `lfsgg data check` lists"]
+    if problems:
+        raise InputError("\n  ".join(["these photos must be mended first:", *problems]))
+
 
 def image_problems(graphs: Graphs, *, progress: bool = False) -> list[InputError]:
     """Every image that is missing, empty or damaged, or that does not fit its annotations."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from lfsgg_core.collection import Graphs
+from lfsgg_core.digests import scenes_digest
 from lfsgg_core.drawing.attention import Attention
 from lfsgg_core.files import atomic_path
 from lfsgg_core.graph import SceneGraph
@@ -12,7 +13,6 @@ from lfsgg_core.matching import match
 from lfsgg_core.models.pix2sg.attention import PARTS, attention
 from lfsgg_core.models.pix2sg.localisation import Localisation, localise
 from lfsgg_core.models.pix2sg.model import Pix2SG
-from lfsgg_core.suite.digests import scenes_digest
 from lfsgg_core.training.batches import Batches
 from lfsgg_core.training.prediction import batch_of, predict
 from lfsgg_core.training.runs import Run

@@ -8,11 +8,10 @@ from typing import Any
 
 from tqdm import tqdm
 
-from lfsgg_core.datasets.checks import image_problems
+from lfsgg_core.datasets.checks import refuse_bad_photos
+from lfsgg_core.digests import code_digest, digest, files_digest, scenes_digest
 from lfsgg_core.drawing import check_drawing
-from lfsgg_core.errors import InputError
 from lfsgg_core.suite.catalogue import NOTEBOOKS, Notebook, choose
-from lfsgg_core.suite.digests import code_digest, digest, files_digest, scenes_digest
 from lfsgg_core.suite.folder import check_ours, claim
 from lfsgg_core.suite.ledger import Entry, Ledger, Trained, describe_machine, read_ledgers
 from lfsgg_core.suite.report import write_report
@@ -20,7 +19,6 @@ from lfsgg_core.suite.study import Study
 from lfsgg_core.suite.trainings import Training
 from lfsgg_core.training.runs import CHECKPOINT, RECORD, read_record
 
-_LISTED_PROBLEMS = 20
 _LOG_SECONDS = 30  # between lines of progress, where there is no terminal for a bar
 
 
@@ -110,10 +108,7 @@ class Runner:
         trainings = (training for one in notebooks for training in self.trainings[one.name])
         if not self.study.data or all(training.finished for training in trainings):
             return
-        if problems := list(map(str, image_problems(self.study.dataset, progress=True))):
-            if (rest := len(problems) - _LISTED_PROBLEMS) > 0:
-                problems[-rest:] = [f"and {rest} more, which `lfsgg data check` lists"]
-            raise InputError("\n  ".join(["these photos must be mended first:", *problems]))
+        refuse_bad_photos(self.study.dataset, progress=True)
 
     def _execute(self, notebook: Notebook, entry: Entry, label: str) -> None:
         from lfsgg_core.suite.execution import NotebookError, execute  # papermill is slow to load

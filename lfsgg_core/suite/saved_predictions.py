@@ -8,8 +8,8 @@ import numpy as np
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.jsonl import read_jsonl, write_jsonl
+from lfsgg_core.digests import digest, scenes_digest
 from lfsgg_core.graph import SceneGraph
-from lfsgg_core.suite.digests import digest, scenes_digest
 from lfsgg_core.suite.predicting import highlights
 from lfsgg_core.training.runs import Run
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.splits import TRAIN, VAL
-from lfsgg_core.suite.digests import MODEL_CODE, code_digest, digest, scenes_digest
+from lfsgg_core.digests import MODEL_CODE, code_digest, digest, scenes_digest
 from lfsgg_core.training.recipes import Recipe
 from lfsgg_core.training.runs import WEIGHTS
 

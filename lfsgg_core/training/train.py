@@ -1,19 +1,17 @@
 """A recipe and a dataset to a saved run."""
 
-import hashlib
 import time
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-import msgspec
 import torch
 
 from lfsgg_core.collection import Graphs
-from lfsgg_core.datasets.checks import image_problems
+from lfsgg_core.datasets.checks import refuse_bad_photos
 from lfsgg_core.datasets.hierarchies import with_hierarchy
 from lfsgg_core.datasets.splits import TRAIN, VAL, with_splits
-from lfsgg_core.errors import InputError
+from lfsgg_core.digests import digest, scenes_digest
 from lfsgg_core.models.backbone import Backbone
 from lfsgg_core.training.batches import Batches
 from lfsgg_core.training.checkpoints import save_tensors
@@ -29,8 +27,6 @@ from lfsgg_core.training.runs import (
     load_run,
     start_anew,
 )
-
-_LISTED_PROBLEMS = 20
 
 # Digests of the data whose photos this process has decoded once, so ablations need not again.
 _sound_data: set[str] = set()
@@ -61,7 +57,7 @@ def train(
     record = Record(
         recipe=recipe,
         seed=seed,
-        data=_digest(scenes, held_out, backbone),
+        data=digest(scenes_digest(scenes), scenes_digest(held_out), backbone and backbone.digest()),
         vocabulary=dataset.vocabulary,
     )
     accelerator = make_accelerator(recipe.training)
@@ -69,7 +65,7 @@ def train(
     if begun and (out / WEIGHTS).exists():
         return load_run(out)
     if record.data not in _sound_data:
-        _refuse_bad_photos(scenes, held_out)
+        refuse_bad_photos(scenes, held_out, progress=progress)
         _sound_data.add(record.data)
 
     torch.manual_seed(seed)
@@ -102,25 +98,3 @@ def train(
         (out / CHECKPOINT).unlink(missing_ok=True)
     accelerator.wait_for_everyone()
     return load_run(out)
-
-
-def _digest(scenes: Graphs, held_out: Graphs, backbone: Backbone | None) -> str:
-    digest = hashlib.sha256(msgspec.json.encode([scenes.vocabulary, len(scenes)]))
-    for split in (scenes, held_out):
-        for graph in split:
-            for array in (graph.labels, graph.relations, graph.boxes):
-                digest.update(b"|" if array is None else array.tobytes() + b"|")
-            for path in (*graph.images, graph.depth):
-                digest.update(path.read_bytes() if path and path.is_file() else b"|")
-    if backbone is not None:
-        digest.update(backbone.digest().encode())
-    return digest.hexdigest()[:24]
-
-
-def _refuse_bad_photos(*splits: Graphs) -> None:
-    problems = [str(problem) for split in splits for problem in image_problems(split)]
-    if len(problems) > _LISTED_PROBLEMS:
-        rest = len(problems) - _LISTED_PROBLEMS
-        problems[_LISTED_PROBLEMS:] = [f"and {rest} more, which `lfsgg data check` lists"]
-    if problems:
-        raise InputError("\n  ".join(["these photos must be mended before training:", *problems]))

@@ -10,7 +10,7 @@ import msgspec
 from lfsgg_core.collection import Graphs
 from lfsgg_core.files import atomic_path, cache_folder
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parent
 _SOURCES = {".py", ".so", ".pyd", ".toml", ".json", ".j2", ".css", ".js", ".html"}
 # What decides a model's weights and predictions. A change elsewhere, to a plot say, keeps them.
 MODEL_CODE = ("models", "training", "matching", "datasets/images.py")
