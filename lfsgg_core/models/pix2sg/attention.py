@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import center_of_mass, gaussian_filter
 from torch import Tensor
 
 from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
@@ -32,7 +32,7 @@ PARTS = ("subject", "object", "predicate")
 _PART_SLOTS = (SUBJECT_CLASS, OBJECT_CLASS, PREDICATE_SLOT)
 
 # Blurs, as shares of the photo's side.
-_SMOOTHING, _NEARNESS = 0.06, 0.17
+_SMOOTHING, _NEARNESS = 0.06, 0.15
 
 Maps = NDArray[np.float32]
 
@@ -51,12 +51,19 @@ class Attention:
 
 
 def peaks(maps: Maps) -> NDArray[np.float64]:
-    """[..., V, h, w] -> [..., 3] the view, and x and y as shares of the photo's size."""
-    *others, views, height, width = maps.shape
-    best = maps.reshape(*others, views * height * width).argmax(-1)
-    view, row, column = np.unravel_index(best, (views, height, width))
-    points = np.stack([view, (column + 0.5) / width, (row + 0.5) / height], axis=-1)
-    return np.where(np.isnan(maps[..., 0, 0, :1]), np.nan, points)
+    """[N, V, h, w] -> [N, 3] the view, and x and y as shares of the photo's size.
+
+    A small object is no larger than a cell, so the best cell's neighbours pull the point off its
+    centre.
+    """
+    points = np.full((len(maps), 3), np.nan)
+    for point, own in zip(points, maps, strict=True):
+        if not np.isnan(own).any():
+            view, row, column = np.unravel_index(own.argmax(), own.shape)
+            around = np.pad(own[view], 1)[row : row + 3, column : column + 3] ** 2
+            y, x = np.add(center_of_mass(around), (row - 0.5, column - 0.5)) / own.shape[1:]
+            point[:] = view, x, y
+    return points
 
 
 def attention(model: Pix2SG, batch: Batch, graph: SceneGraph) -> Attention:
@@ -74,8 +81,10 @@ def attention(model: Pix2SG, batch: Batch, graph: SceneGraph) -> Attention:
         evidence = encoded.evidence[0].T.softmax(1).unflatten(1, encoded.grid)
         looks[:, :2] = evidence.cpu().numpy()[graph.labels[ends]]
 
-    partners = looks[:, [1, 0]] + looks[:, [2]]
-    located = _normalised(_blurred(looks[:, :2], _SMOOTHING) * _blurred(partners, _NEARNESS))
+    partners = looks[:, [1, 0]] + 2 * looks[:, [2]]
+    # The root lets an object's many faint cells outweigh one bright one.
+    own = _blurred(np.sqrt(looks[:, :2]), _SMOOTHING)
+    located = _normalised(own * _blurred(partners, _NEARNESS))
     entities = np.zeros((len(graph.labels), *encoded.grid), np.float32)
     np.add.at(entities, ends, located)
     entities = _normalised(entities)

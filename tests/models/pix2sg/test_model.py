@@ -6,7 +6,7 @@ from lfsgg_core import Vocabulary
 from lfsgg_core.models.backbone import TimmBackbone
 from lfsgg_core.models.backbone_settings import BackboneSettings
 from lfsgg_core.models.base import Batch
-from lfsgg_core.models.pix2sg.attention import attention
+from lfsgg_core.models.pix2sg.attention import attention, peaks
 from lfsgg_core.models.pix2sg.model import Pix2SG
 from lfsgg_core.suite.presets import load_preset
 
@@ -36,6 +36,12 @@ def test_attention_covers_every_view_and_leaves_the_logits_alone(untrained):
     inputs, decoder = torch.randint(4, (3, 7)), model.network.decoder
     recorded = decoder(inputs, encoded.memory, [])
     torch.testing.assert_close(recorded, decoder(inputs, encoded.memory), atol=1e-4, rtol=1e-4)
+
+
+def test_a_peak_lies_between_equal_cells_and_on_a_lone_one():
+    maps = np.zeros((2, 2, 4, 8), np.float32)
+    maps[0, 1, 0, 2:4] = maps[1, 0, 3, 7] = 1
+    np.testing.assert_allclose(peaks(maps), [[1, 3 / 8, 0.5 / 4], [0, 7.5 / 8, 3.5 / 4]])
 
 
 def test_an_object_in_no_relation_has_no_point(untrained):
