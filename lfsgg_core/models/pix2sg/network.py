@@ -49,6 +49,7 @@ class Network(nn.Module):
     def __init__(self, settings: Pix2SGSettings, tokens: Tokens, channels: int) -> None:
         super().__init__()
         self.settings, self.tokens = settings, tokens
+        self.standardise = nn.BatchNorm1d(channels, affine=False) if settings.standardise else None
         self.project = nn.Linear(channels, settings.width)
         self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.encoder_layers))
         positions = SLOTS * max(settings.max_quintuples, settings.train_quintuples) + 1
@@ -76,9 +77,9 @@ class Network(nn.Module):
         positions = sine_positions(height, width, self.settings.width).to(maps.device)
         if self.view_positions is not None:
             positions = (positions + self.view_positions).flatten(0, 1)
-        evidence = presence = None
-        if self.steering is not None:
-            cells, evidence, presence = self.steering(cells)
+        if self.standardise is not None:
+            cells = self.standardise(cells.flatten(0, 1)).view_as(cells)
+        evidence, presence = (None, None) if self.steering is None else self.steering(cells)
         image = self.project(cells)
         for layer in self.encoder:
             image = layer(image, positions)

@@ -37,6 +37,8 @@ class Pix2SGSettings(Settings, frozen=True):
     views: Positive = 1
     # Average the feature map over squares of this side before the transformer.
     pool: Positive = 1
+    # Give each channel zero mean and unit spread, which a frozen backbone cannot learn to.
+    standardise: bool = False
     width: Positive = 256
     heads: Positive = 8
     feedforward: Positive = 1024

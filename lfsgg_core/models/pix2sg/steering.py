@@ -33,7 +33,6 @@ class Steering(nn.Module):
     def __init__(self, vocabulary: Vocabulary, channels: int) -> None:
         super().__init__()
         self.classes = classes = len(vocabulary.classes)
-        self.standardise = nn.BatchNorm1d(channels, affine=False)
         self.evidence = nn.Linear(channels, classes)
         nn.init.zeros_(self.evidence.weight)
         rows = classes + min(classes**2, _MOST_PAIRS)
@@ -70,12 +69,11 @@ class Steering(nn.Module):
         shown[graph.labels[graph.relations[:, [SUBJECT, OBJECT]]]] = 1
         return torch.from_numpy(shown)
 
-    def forward(self, cells: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """[B, N, C] -> the cells standardised, their evidence [B, N, K], presence logits [B, K]."""
-        cells = self.standardise(cells.flatten(0, 1)).view_as(cells)
+    def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
+        """[B, N, C] -> each cell's evidence [B, N, K], and the logits [B, K] of being shown."""
         evidence = self.evidence(cells).float()
         pooled = (_SHARPNESS * evidence).logsumexp(1) - math.log(cells.shape[1])
-        return cells, evidence, pooled / _SHARPNESS
+        return evidence, pooled / _SHARPNESS
 
     def subjects(self, shown: Tensor) -> Tensor:
         """[..., K + 1]; the last, for the end token, is left alone."""
