@@ -25,7 +25,7 @@ def prepare_lab(folder: Path, study: Study) -> str:
         for name, value in study.settings.flat().items()
         if name in _PATH_SETTINGS and value
     }
-    for name in ("out", "data", *["preset"] * study.preset.endswith(".toml")):
+    for name in ("out", "data", *["preset"] * study.preset.lower().endswith(".toml")):
         parameters[name] = parameters[name] and _absolute(parameters[name])
     kept = len(NOTEBOOKS) - len(copy_notebooks(folder, parameters))
     already = f"; {kept} were there already, and keep their own parameters" * bool(kept)

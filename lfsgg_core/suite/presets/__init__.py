@@ -58,7 +58,7 @@ def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset
 
 
 def _tree(name: str) -> dict[str, Any]:
-    path = Path(name) if name.endswith(".toml") else _shipped(name)
+    path = Path(name) if name.lower().endswith(".toml") else _shipped(name)
     try:
         tree = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
