@@ -85,7 +85,7 @@ class Batches(Dataset[Batch]):
                 photos = [recolour(photo, rng) for photo in photos]
             pixels = _stack_flipped(photos, flips)
         if self.depth is not None:
-            depth = _stack_flipped(self.depth[list(positions)], flips).float()
+            depth = _stack_flipped(self.depth[list(positions)].float(), flips)
         graphs = [self.mirror(g) if flip else g for g, flip in zip(graphs, flips, strict=True)]
         return Batch(graphs, pixels, features, depth)
 

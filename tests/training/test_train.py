@@ -143,3 +143,19 @@ def test_two_processes_share_training_and_count_each_scene_once(toy, tmp_path, m
     assert last["step"] == 2  # 24 scenes, 8 to each process
     trained, truths = load_run(tmp_path / "run").model, toy.split("val")[:7]
     assert last["validation"] == pytest.approx(trained.validate(truths, predict(trained, truths)))
+
+
+@pytest.mark.parametrize(
+    ("model", "setting"),
+    [
+        ("pix2sg", "model.decoding.method=ranked"),
+        ("hiermotif", "model.refiner.share=0.5"),
+        ("hiermotif", "model.network=paper"),
+    ],
+)
+def test_mixed_precision_trains_and_validates(toy, tmp_path, model, setting):
+    # In a process of its own, since Accelerate keeps one precision for a whole process.
+    command = [sys.executable, "-m", "lfsgg_core", "train", model, "--preset=smoke"]
+    options = ["--data", toy.source, "--out", tmp_path / "run", "-p", setting]
+    subprocess.run([*command, *options, "-p", "training.precision=bf16"], check=True)
+    assert load_run(tmp_path / "run").record.history[-1].validation["R@20"] > 0
