@@ -1,6 +1,6 @@
 """What counting alone achieves: the baselines that a model has to beat."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -8,20 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsgg_core.collection import Graphs
-from lfsgg_core.graph import OBJECT, PREDICATE, SUBJECT, SceneGraph
+from lfsgg_core.graph import SceneGraph
 from lfsgg_core.models.pairs import (
     objects_of,
     ordered_pairs,
     predicate_groups,
     with_ranked_relations,
 )
+from lfsgg_core.models.pix2sg.tokens import SLOTS, to_graph, to_quintuples
 from lfsgg_core.vocabulary import Vocabulary
 
 # How many observations a back-off is worth.
 _BACK_OFF_RELATIONS, _BACK_OFF_MEETINGS = 4, 16
 
 _Ids = NDArray[np.integer]
-_Instance = tuple[int, int]  # a class, and which of a scene's objects of that class
 
 
 class PredicateCounts:
@@ -112,35 +112,19 @@ class LocationFreePrior:
     """One graph for every photo: the quintuples that most scenes of `training` have."""
 
     def __init__(self, training: Graphs, relations: int = 100) -> None:
-        counts = Counter(quintuple for scene in training for quintuple in _quintuples(scene))
-        best = counts.most_common(relations)
-        instances = sorted({end for (subject, _, object_), _ in best for end in (subject, object_)})
-        index = {instance: position for position, instance in enumerate(instances)}
-        rows = [(index[subject], verb, index[object_]) for (subject, verb, object_), _ in best]
-        self.graph = SceneGraph(
-            training.vocabulary,
-            labels=np.array([label for label, _ in instances], dtype=np.int32),
-            relations=np.array(rows, dtype=np.int32).reshape(-1, 3),
-            scores=np.array([count / len(training) for _, count in best]),
+        counts = Counter(
+            quintuple
+            for scene in training
+            for quintuple in dict.fromkeys(map(tuple, to_quintuples(scene).tolist()))
         )
+        best = counts.most_common(relations)
+        quintuples = np.array([row for row, _ in best], np.int64).reshape(-1, SLOTS)
+        shares = np.array([count / len(training) for _, count in best])
+        self.graph = to_graph(quintuples, training.vocabulary, shares)
 
     def predict(self, scenes: Iterable[SceneGraph]) -> Graphs:
         graphs = (replace(self.graph, id=s.id, split=s.split, images=s.images) for s in scenes)
         return Graphs.of(graphs, "prior")
-
-
-def _quintuples(scene: SceneGraph) -> list[tuple[_Instance, int, _Instance]]:
-    """The distinct relations, with each class's objects numbered in order of first mention."""
-    labels = scene.labels.tolist()
-    numbers: dict[int, dict[int, int]] = defaultdict(dict)
-
-    def instance(index: int) -> _Instance:
-        known = numbers[labels[index]]
-        return labels[index], known.setdefault(index, len(known))
-
-    rows = scene.relations.tolist()
-    named = ((instance(row[SUBJECT]), row[PREDICATE], instance(row[OBJECT])) for row in rows)
-    return list(dict.fromkeys(named))
 
 
 def _tally(rows: _Ids, columns: _Ids, shape: tuple[int, int]) -> NDArray[np.intp]:
