@@ -25,9 +25,9 @@ test-slow: $(INSTALLED)
 install: $(INSTALLED)
 
 # The C library is compiled at install time, so a change to it installs again.
-$(INSTALLED): pyproject.toml setup.py $(wildcard hts_c/src/* hts_c/include/*)
+$(INSTALLED): pyproject.toml setup.py hts_c/binding.py $(wildcard hts_c/src/* hts_c/include/*)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"lfsgg needs Python 3.11 or newer; name one with: make PYTHON=python3.12")'
-	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --editable '.[dev]'
 	touch $@

@@ -17,7 +17,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-          cache: pip
       - run: make test
         env:
           PIP_CONSTRAINT: ${{ github.workspace }}/.ci/constraints.txt
+          # torch's CUDA build takes half of a runner's 14 GB, which leaves no room for a second copy.
+          PIP_NO_CACHE_DIR: "1"
