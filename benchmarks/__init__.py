@@ -1,0 +1,1 @@
+"""`python -m benchmarks` times the whole product; `python -m benchmarks.NAME` is one comparison."""
