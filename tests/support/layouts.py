@@ -1,13 +1,15 @@
 """Small datasets, with images, in the layouts that publishers use.
 
 `small_vg150(folder)`, `small_4d_or(folder)` and `small_open_images(folder)` draw toy scenes and
-give them that dataset's own labels. Each `write_*` saves any graphs that have images and boxes.
+give them that dataset's own labels. Each `write_*` saves any graphs that have boxes and sizes,
+with their photos if they have any.
 """
 
 import csv
 import json
 from dataclasses import replace
 from importlib.resources import files
+from io import BytesIO
 from tempfile import TemporaryDirectory
 
 import h5py
@@ -57,6 +59,7 @@ def write_vg150(graphs, folder):
     rows = np.vstack([graph.relations for graph in graphs])
     first_boxes = np.cumsum(objects) - objects
     _save_photos(graphs, lambda graph: folder / "VG_100K" / f"{graph.id}.jpg")
+    folder.mkdir(parents=True, exist_ok=True)
     with h5py.File(folder / "VG-SGG.h5", "w") as file:
         file["split"] = np.int32([list(LONG_NAMES).index(split) for split in graphs.splits])
         for kind, counts in (("box", objects), ("rel", relations)):
@@ -152,7 +155,7 @@ def write_psg(graphs, folder):
     classes = graphs.vocabulary.classes
     names = {"thing_classes": classes[:5], "stuff_classes": classes[5:]}
     names["predicate_classes"] = graphs.vocabulary.predicates
-    test_ids = list(graphs.split("test").ids)
+    test_ids = [graph.id for graph in graphs if graph.split == "test"]
     save_json(folder / "psg/psg.json", {"data": data, "test_image_ids": test_ids, **names})
     return folder
 
@@ -171,7 +174,7 @@ def write_coco(graphs, folder):
     return folder
 
 
-def write_parquet(graphs, folder):
+def write_parquet(graphs, folder, row_group_size=2):
     """As on Hugging Face: two shards of training scenes, and the photos inside."""
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -187,11 +190,11 @@ def write_parquet(graphs, folder):
     }.items():
         rows = []
         for graph in scenes:
-            photo = _save_photo(graph, folder / "photo.jpg")
-            rows.append(_coco_row(graph, 0) | {"image": {"bytes": photo.read_bytes(), "path": ""}})
-            photo.unlink()
+            rows.append(_coco_row(graph, 0) | {"image": {"bytes": _jpeg(graph), "path": ""}})
         pq.write_table(
-            pa.Table.from_pylist(rows), folder / f"data/{name}.parquet", row_group_size=2
+            pa.Table.from_pylist(rows),
+            folder / f"data/{name}.parquet",
+            row_group_size=row_group_size,
         )
     return folder
 
@@ -212,6 +215,77 @@ def write_vrd(graphs, folder):
     for split, annotations in content.items():
         save_json(folder / f"json_dataset/annotations_{split}.json", annotations)
     return folder
+
+
+def write_gqa(graphs, folder):
+    """Every scene is saved as a training scene."""
+    _save_photos(graphs, lambda graph: folder / "images" / f"{graph.id}.jpg")
+    content = {}
+    for graph in graphs:
+        objects = [item | {"relations": []} for item in _named_objects(graph)]
+        for s, p, o in _rows(graph):
+            objects[s]["relations"].append(
+                {"name": graph.vocabulary.predicates[p], "object": str(o)}
+            )
+        content[graph.id] = {"objects": dict(enumerate(objects)), **_sides(graph)}
+    save_json(folder / "train_sceneGraphs.json", content)
+    return folder
+
+
+def write_visual_genome(graphs, folder):
+    """It has no splits."""
+    _save_photos(graphs, lambda graph: folder / "VG_100K" / f"{graph.id}.jpg")
+    listed, related = [], []
+    for graph in graphs:
+        objects = [item | {"object_id": n} for n, item in enumerate(_named_objects(graph))]
+        relations = [
+            {
+                "subject": objects[s],
+                "predicate": graph.vocabulary.predicates[p],
+                "object": objects[o],
+            }
+            for s, p, o in _rows(graph)
+        ]
+        listed.append({"image_id": int(graph.id), "objects": objects})
+        related.append({"image_id": int(graph.id), "relationships": relations})
+    save_json(folder / "objects.json", listed)
+    save_json(folder / "relationships.json", related)
+    return folder
+
+
+def write_sg_benchmark(graphs, folder):
+    """Scored graphs as a prediction dump. The other predicates of a pair score less."""
+    names = graphs.vocabulary
+    info = {"idx_to_files": [f"{scene_id}.jpg" for scene_id in graphs.ids]}
+    for key, labels in (("classes", names.classes), ("predicates", names.predicates)):
+        info[f"ind_to_{key}"] = ["__background__", *labels]
+    save_json(folder / "custom_data_info.json", info)
+    random, content = np.random.default_rng(0), {}
+    for position, graph in enumerate(graphs):
+        labels = graph.relations[:, 1] + 1
+        shares = random.random((len(labels), len(names.predicates) + 1))
+        shares[np.arange(len(labels)), labels] = 1
+        content[position] = {
+            "bbox": graph.boxes.tolist(),
+            "bbox_labels": (graph.labels + 1).tolist(),
+            "bbox_scores": [1.0] * len(graph.labels),
+            "rel_pairs": graph.relations[:, [0, 2]].tolist(),
+            "rel_labels": labels.tolist(),
+            "rel_scores": graph.scores.tolist(),
+            "rel_all_scores": (shares * graph.scores[:, None]).tolist(),
+        }
+    return save_json(folder / "custom_prediction.json", content)
+
+
+def write_sgbench(graphs, folder):
+    """A submission, beside the psg.json that names its labels."""
+    write_psg(graphs[:1], folder)
+    images = [
+        {"id": graph.id, "triplets": graph.relations[:, [0, 2, 1]].tolist()}
+        | {"bboxes": graph.boxes.tolist(), "categories": graph.labels.tolist()}
+        for graph in graphs
+    ]
+    return save_json(folder / "psg/triplets.json", {"version": 1, "images": images})
 
 
 def save_json(path, content):
@@ -256,6 +330,13 @@ def _coco_row(graph, first_id):
     return row | {"objects": objects, "relations": relations}
 
 
+def _named_objects(graph):
+    return [
+        {"name": graph.vocabulary.classes[label], "x": x1, "y": y1, "w": x2 - x1, "h": y2 - y1}
+        for label, (x1, y1, x2, y2) in zip(graph.labels.tolist(), graph.boxes.tolist(), strict=True)
+    ]
+
+
 def _rows(graph):
     return graph.relations.tolist()
 
@@ -265,6 +346,7 @@ def _sides(graph):
 
 
 def _save_csv(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="") as file:
         csv.writer(file).writerows(rows)
 
@@ -275,7 +357,14 @@ def _save_photos(graphs, place):
 
 
 def _save_photo(graph, path):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with Image.open(graph.images[0]) as image:
-        image.convert("RGB").resize(graph.size).save(path, "JPEG", quality=90)
-    return path
+    if graph.images:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(_jpeg(graph))
+
+
+def _jpeg(graph):
+    content = BytesIO()
+    if graph.images:
+        with Image.open(graph.images[0]) as image:
+            image.convert("RGB").resize(graph.size).save(content, "JPEG", quality=90)
+    return content.getvalue()
