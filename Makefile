@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: reproduce lab test test-slow install
+.PHONY: reproduce lab test test-slow benchmark install
 
 reproduce: $(INSTALLED)
 	$(BIN)/lfsgg reproduce $(ARGS)
@@ -21,6 +21,9 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow $(ARGS)
+
+benchmark: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 install: $(INSTALLED)
 

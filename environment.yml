@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python=3.11
   - c-compiler
-  - graphviz
+  - graphviz  # brings the libraries that the pygraphviz wheel links to
   - pip
   - pip:
       - .
