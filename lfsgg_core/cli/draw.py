@@ -31,6 +31,7 @@ def draw(
     """Draw one scene graph: alone, with its photo, or against the truth."""
     from lfsgg_core.datasets import read_graphs
     from lfsgg_core.drawing import draw_graph
+    from lfsgg_core.drawing.comparison import true_partner
 
     options: dict[str, Any] = {
         "annotated": True,
@@ -44,7 +45,7 @@ def draw(
     if not scenes:
         raise InputError(f"{graphs}: there is no scene to draw")
     graph = scenes[0 if id is None else id]
-    truth = None if truths is None else truths[graph.id]
+    truth = None if truths is None else true_partner(truths, scenes, graph.id)
     out = out.expanduser()
     for scene in filter(None, (graph, truth)):
         if out.resolve() in {path.resolve() for path in (*scene.images, scene.depth) if path}:

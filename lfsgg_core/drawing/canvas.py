@@ -82,8 +82,8 @@ def compose(rows: Sequence[Sequence[Panel]], legend: Sequence[Label] = (), gap: 
     key_widths = [40 + text_width(key.text, 10) for key in legend]
     width = max(sum(widths) + gap * (len(widths) - 1), sum(key_widths)) + 2 * MARGIN
     height = sum(heads) + sum(heights) + gap * (len(rows) - 1) + 2 * MARGIN
-    plot = Plot(figsize=(width / 72, (height + LEGEND_HEIGHT * bool(legend)) / 72))
-    plot.set_layout_engine("none")
+    inches = width / 72, (height + LEGEND_HEIGHT * bool(legend)) / 72
+    plot = Plot(figsize=inches, layout="none")  # with any layout engine, saving draws it twice
 
     y = float(MARGIN)
     for row, head, row_height in zip(rows, heads, heights, strict=True):

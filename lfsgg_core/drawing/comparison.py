@@ -1,11 +1,12 @@
 """A prediction and the truth as one diagram, in which a relation is a hit, missed or extra."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
+from lfsgg_core.collection import Graphs
 from lfsgg_core.drawing.diagram import (
     MOST_RELATIONS,
     Diagram,
@@ -76,6 +77,27 @@ def compared(
     )
 
 
+def true_partner(truths: Graphs, predictions: Graphs, scene_id: str) -> SceneGraph:
+    """The true scene that `evaluate` pairs this prediction with: `7` may stand for `7.jpg`."""
+    from lfsgg_core.metrics.partners import find_partners  # a plain picture needs no metrics
+
+    partners, _ = find_partners(truths, predictions)
+    found = np.flatnonzero(partners == predictions.positions[scene_id])
+    return truths[int(found[0]) if len(found) else scene_id]
+
+
+def relation_hits(
+    truth: SceneGraph, prediction: SceneGraph, mapping: Mapping[int, int]
+) -> list[tuple[int, int]]:
+    """The true and predicted rows that agree under a mapping of predicted to true objects."""
+    true_rows = {tuple(row): number for number, row in enumerate(truth.relations.tolist())}
+    true_ids = truth.vocabulary.predicate_ids(prediction.vocabulary.predicates).tolist()
+    renamed = [
+        (mapping.get(s), true_ids[p], mapping.get(o)) for s, p, o in prediction.relations.tolist()
+    ]
+    return [(true_rows[row], number) for number, row in enumerate(renamed) if row in true_rows]
+
+
 def _verdicts(
     prediction: SceneGraph, truth: SceneGraph, place: Mapping[int, int], scores: bool
 ) -> list[tuple[str, int, str, int]]:
@@ -110,12 +132,13 @@ def _with_leftovers_paired(
         trial = {**paired, own: true}
         return sum((trial.get(s), trial.get(o)) in true_pairs for s, o in pairs)
 
-    candidates = [*related_objects(truth), *range(len(true_labels))]
+    related, used = set(related_objects(truth)), set(paired.values())
+    free: defaultdict[int, list[int]] = defaultdict(list)  # true objects by class
+    for true in sorted(set(range(len(true_labels))) - used):
+        free[true_labels[true]].append(true)
     for own in related_objects(prediction):
-        used = set(paired.values())
-        free = [
-            true for true in candidates if true not in used and true_labels[true] == labels[own]
-        ]
-        if free and own not in paired:
-            paired[own] = max(free, key=partial(agreement, own))
+        if own not in paired and (alike := free[labels[own]]):
+            likely = [true for true in alike if true in related] or alike[:1]
+            paired[own] = max(likely, key=partial(agreement, own))
+            alike.remove(paired[own])
     return paired

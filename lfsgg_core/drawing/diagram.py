@@ -1,6 +1,6 @@
 """What a picture of a graph shows, before anything has a place: nodes, edges and a legend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -41,10 +41,15 @@ class Diagram:
 
 
 def diagram_of(graph: SceneGraph, k: int | None = None, scores: bool = False) -> Diagram:
-    """The best `k` relations. If that leaves some out, unrelated objects go with them."""
+    """The best `k` relations. Unrelated objects are left out with the rest, or if too many."""
     shown, total = best_relations(graph, k)
-    complete = len(shown.relations) == total
-    objects = range(len(graph.labels)) if complete else related_objects(shown)
+    objects: Sequence[int] = range(len(graph.labels))
+    note = ""
+    if len(shown.relations) < total:
+        objects, note = related_objects(shown), f"{len(shown.relations)} of {total:,} relations"
+    elif k is not None and len(objects) > MOST_OBJECTS:
+        objects = related_objects(shown)
+        note = f"{len(objects)} of {len(graph.labels):,} objects"
     check_size(graph, len(shown.relations), len(objects))
 
     hierarchy = graph.vocabulary.hierarchy
@@ -61,7 +66,7 @@ def diagram_of(graph: SceneGraph, k: int | None = None, scores: bool = False) ->
         nodes_of(graph.object_names(), objects),
         shared_edges(relations),
         [Label(group, colour) for group, colour in GROUP_COLOURS.items() if group in groups],
-        "" if complete else f"{len(shown.relations)} of {total:,} relations",
+        note,
     )
 
 
@@ -70,7 +75,11 @@ def best_relations(graph: SceneGraph, k: int | None) -> tuple[SceneGraph, int]:
     if k is not None and k < 1:
         raise InputError(f"k must be 1 or more, not {k}")
     ranked = graph.top()
-    return ranked.top(k), len(ranked.relations)
+    return ranked.select_relations(np.arange(len(ranked.relations))[:k]), len(ranked.relations)
+
+
+def has_photo(graph: SceneGraph) -> bool:
+    return bool(graph.images) and graph.images[0].is_file()
 
 
 def related_objects(graph: SceneGraph) -> list[int]:

@@ -1,10 +1,12 @@
 """A diagram as DOT, and Graphviz's engine, which lays it out in this process."""
 
 import html
+import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from math import sqrt
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,9 @@ _LINE_SAMPLES = {"solid": "——", "dashed": "\u2013 \u2013 \u2013", "dotted": 
 _INVENTED = {"fillcolor": "white", "color": "#c3c8d1", "fontcolor": GREY}
 _FRAMED = {"color": RULE, "margin": "0.06,0.03"}  # so that two lists do not read as one
 _DENSE = 30  # edges
+# Compressing a PNG takes longer than all else. Past a screenful, it gives up sharpness, but a
+# predicate keeps a type size of 18 pixels.
+_SCREENFUL, _LEAST_DPI = 1_000_000, 120
 
 
 def to_dot(diagram: Diagram, *, beside_photo: bool = False, legend: bool = True) -> str:
@@ -68,8 +73,17 @@ def run_graphviz(source: str, format: str) -> bytes:
         return graph.draw(format=format, prog="dot")
     graph.layout("dot")  # the size decides the resolution
     _, _, width, height = map(float, graph.graph_attr["bb"].split(","))
-    graph.graph_attr["dpi"] = dpi_for(width / 72, height / 72)
+    width, height = width / 72, height / 72
+    enough = max(sqrt(_SCREENFUL / (width * height)), _LEAST_DPI)
+    graph.graph_attr["dpi"] = min(enough, dpi_for(width, height))
     return graph.draw(format="png")
+
+
+def laid_out(diagram: Diagram, beside_photo: bool = False) -> dict[str, Any]:
+    """Graphviz's JSON, without the legend. `bb` is left, bottom, right and top, with y upwards."""
+    source = to_dot(diagram, beside_photo=beside_photo, legend=False)
+    layout = json.loads(run_graphviz(source, "json"))
+    return layout | {"bb": tuple(map(float, layout["bb"].split(",")))}
 
 
 @cache

@@ -1,6 +1,5 @@
 """Graphviz's drawing of a graph, replayed in a matplotlib figure so that it stays vector art."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -8,15 +7,14 @@ from matplotlib.path import Path
 
 from lfsgg_core.drawing.canvas import BASELINE, Canvas, Panel, with_note
 from lfsgg_core.drawing.diagram import Diagram
-from lfsgg_core.drawing.dot import run_graphviz, to_dot
+from lfsgg_core.drawing.dot import laid_out
 
 _TO_CENTRE = {"l": 0.5, "c": 0, "r": -0.5}
 
 
 def graph_panel(diagram: Diagram, scale: float = 1, beside_photo: bool = False) -> Panel:
-    source = to_dot(diagram, beside_photo=beside_photo, legend=False)
-    layout = json.loads(run_graphviz(source, "json"))
-    left, bottom, right, top = map(float, layout["bb"].split(","))
+    layout = laid_out(diagram, beside_photo)
+    left, bottom, right, top = layout["bb"]
 
     def paint(canvas: Canvas) -> None:
         for part in (*layout.get("edges", ()), *layout["objects"]):

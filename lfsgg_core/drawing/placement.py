@@ -10,6 +10,7 @@ Size = tuple[float, float]
 
 _SPOTS = 6000  # places tried for each label
 _SHORTLIST = 300  # of those, how many have their arrow traced
+_CROWD = 30  # objects; with more, each name tries the shortlist around its box first
 _ALONG = np.linspace(0, 1, 81)[:, None]
 
 
@@ -32,12 +33,9 @@ class Placer:
 
     def place_name(self, size: Size, box: Array, related: Sequence[Array] = ()) -> Array:
         """A spot on the outline of `box`, an arrow's length from the `related` names."""
-        rectangles = self._free(size)
+        rectangles = self._free(size, box if len(self.boxes) > _CROWD else None)
         centres = _centres(rectangles)
-        inside = np.minimum(centres - box[:2], box[2:] - centres).min(axis=1).clip(min=0)
-        cost = 4 * _distance(rectangles, _grown(box, -1)) + 0.8 * inside
-        cost += 0.1 * np.hypot(*(centres - ((box[0] + box[2]) / 2, box[1])).T)
-        cost += self._hiding(rectangles)
+        cost = _off_outline(rectangles, box) + self._hiding(rectangles)
         # A name that touches another object's outline could be taken for that one's.
         cost += 5 * (_distance(rectangles[:, None], self.boxes) == 0).sum(axis=1)
         for other in related:
@@ -73,13 +71,17 @@ class Placer:
         self.arrows = np.vstack([self.arrows, curve])
         return self._take(rectangles[choice]), curve
 
-    def _free(self, size: Size) -> Array:
+    def _free(self, size: Size, near: Array | None = None) -> Array:
+        """[S, 4] places that no label has taken: if it can, only some around the box `near`."""
         spots = self.spots[(self.spots + size <= self.size).all(axis=1)]
-        rectangles = np.hstack([spots, spots + size])
-        rectangles = rectangles[(_distance(rectangles[:, None], self.taken) >= 3).all(axis=1)]
-        if not len(rectangles):
-            raise NoRoom
-        return rectangles
+        tries = [np.hstack([spots, spots + size])]
+        if near is not None:
+            tries.insert(0, tries[0][np.argsort(_off_outline(tries[0], near))[:_SHORTLIST]])
+        for rectangles in tries:
+            free = (_distance(rectangles[:, None], self.taken) >= 3).all(axis=1)
+            if free.any():
+                return rectangles[free]
+        raise NoRoom
 
     def _hiding(self, rectangles: Array) -> Array:
         """[S] a cost that grows with the share of each object that a label would cover."""
@@ -96,6 +98,14 @@ class Placer:
     def _take(self, rectangle: Array) -> Array:
         self.taken = np.vstack([self.taken, rectangle])
         return rectangle
+
+
+def _off_outline(rectangles: Array, box: Array) -> Array:
+    """[S] a cost that is least on the outline of `box`, at the middle of its top."""
+    centres = _centres(rectangles)
+    inside = np.minimum(centres - box[:2], box[2:] - centres).min(axis=1).clip(min=0)
+    from_top = np.hypot(*(centres - ((box[0] + box[2]) / 2, box[1])).T)
+    return 4 * _distance(rectangles, _grown(box, -1)) + 0.8 * inside + 0.1 * from_top
 
 
 def _centres(rectangles: Array) -> Array:

@@ -10,7 +10,7 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.images import load_depth
 from lfsgg_core.drawing.canvas import Panel, compose, with_note
 from lfsgg_core.drawing.comparison import compared
-from lfsgg_core.drawing.diagram import Diagram, Label, diagram_of
+from lfsgg_core.drawing.diagram import Diagram, Label, diagram_of, has_photo
 from lfsgg_core.drawing.figure import Plot
 from lfsgg_core.drawing.graph_panel import graph_panel
 from lfsgg_core.drawing.photo_panel import boxed_panel, image_panel, load_photo, relations_panel
@@ -52,9 +52,8 @@ def gallery(
         truth = None if truths is None else truths[graph.id or number]
         diagram = diagram_of(graph, k) if truth is None else compared(graph, truth, k)
         scene = _pictured(graph, truth)
-        has_photo = _has_photo(scene)
-        views = _views(scene, diagram, 170, 7.5) if has_photo else []
-        drawn = graph_panel(diagram, 0.8, beside_photo=has_photo and _shows_boxes(scene))
+        views = _views(scene, diagram, 170, 7.5) if has_photo(scene) else []
+        drawn = graph_panel(diagram, 0.8, beside_photo=bool(views) and _shows_boxes(scene))
         cell = [*views, drawn._replace(width=drawn.width + 12)]
         if titles is not None:
             cell[0] = cell[0]._replace(title=f"{printable(titles[number])}  {cell[0].title}")
@@ -89,12 +88,8 @@ def _pictured(graph: SceneGraph, truth: SceneGraph | None) -> SceneGraph:
     """Whose photo and boxes to show. A comparison numbers its objects as the truth does."""
     if truth is None:
         return graph
-    borrow = _has_photo(graph) and not _has_photo(truth)
+    borrow = has_photo(graph) and not has_photo(truth)
     return replace(truth, images=graph.images) if borrow else truth
-
-
-def _has_photo(graph: SceneGraph) -> bool:
-    return bool(graph.images) and graph.images[0].is_file()
 
 
 def _shows_boxes(graph: SceneGraph) -> bool:

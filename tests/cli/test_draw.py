@@ -31,6 +31,14 @@ def test_a_prediction_is_compared_with_the_true_scene_of_its_id(toy, tmp_path):
         assert key in source
 
 
+def test_a_prediction_named_by_its_photo_finds_the_true_scene_as_in_evaluate(toy, tmp_path):
+    truth = read_graphs(toy)[1]
+    guess = SceneGraph.from_triplets(truth.triplets(), id=f"images/{truth.id}.jpg")
+    write_graphs([guess], tmp_path / "guess.jsonl")
+    draw(tmp_path / "guess.jsonl", "--against", toy, "--out", tmp_path / "a.dot")
+    assert f"hit ({len(truth.relations)})" in (tmp_path / "a.dot").read_text()
+
+
 def test_an_unknown_id_is_named(toy, tmp_path):
     with pytest.raises(InputError, match=r"graphs\.jsonl: no scene has the id '7'"):
         draw(toy, "--id", 7, "--out", tmp_path / "a.svg")

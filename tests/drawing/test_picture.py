@@ -137,6 +137,20 @@ def test_a_graph_too_large_to_lay_out_is_refused_until_k_is_given():
     assert "20 of 5,000 relations" in draw_graph(graph, k=20).svg()
 
 
+def test_k_also_cures_too_many_unrelated_objects(texts_of):
+    crowd = replace(RIDER, labels=np.resize(RIDER.labels, 1000))
+    with pytest.raises(InputError, match=r"1,000 objects.*--k"):
+        draw_graph(crowd)
+    assert "3 of 1,000 objects" in texts_of(draw_graph(crowd, k=20))
+
+
+@pytest.mark.parametrize(("relations", "dpi"), [(2, 192), (100, 120)])
+def test_a_large_png_gives_up_sharpness_only_down_to_a_floor(relations, dpi):
+    picture = draw_graph(random_graph(25, relations))
+    points = float(picture.svg().partition('width="')[2].partition("pt")[0])
+    assert Image.open(BytesIO(picture.png())).width == pytest.approx(points * dpi / 72, abs=3)
+
+
 def test_a_very_wide_graph_still_makes_a_png_of_bounded_size():
     names = [f"{'wide ' * 8}{number}" for number in range(61)]
     chain = SceneGraph.from_triplets((names[n], "on", names[n + 1]) for n in range(60))

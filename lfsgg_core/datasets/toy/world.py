@@ -49,7 +49,7 @@ class ToyWorld(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def write_toy_world(folder: str | PathLike[str], world: ToyWorld) -> Path:
     """Draw `world` into `folder`, unless it is there already, and return its graph file."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     graphs, marker = folder / "graphs.jsonl", folder / "toy-world.json"
     stamp = msgspec.json.encode({"revision": REVISION, **msgspec.structs.asdict(world)})
     if not marker.is_file() and any(folder.glob("[!.]*")):

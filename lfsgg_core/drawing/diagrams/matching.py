@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from lfsgg_core.drawing.canvas import Panel, compose
+from lfsgg_core.drawing.comparison import relation_hits
 from lfsgg_core.drawing.diagram import Diagram, Edge, Label, Node, diagram_of, predicate_texts
 from lfsgg_core.drawing.figure import Plot
 from lfsgg_core.drawing.graph_panel import graph_panel
 from lfsgg_core.drawing.style import VERDICTS, plot_style
-from lfsgg_core.drawing.views.tree_search import relation_hits
 from lfsgg_core.graph import SceneGraph
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from lfsgg_core.drawing.canvas import Canvas, Panel, compose
-from lfsgg_core.drawing.diagram import diagram_of
+from lfsgg_core.drawing.diagram import diagram_of, has_photo
 from lfsgg_core.drawing.diagrams.parts import (
     SMALL,
     Stage,
@@ -55,17 +55,13 @@ def sequence_diagram(scene: SceneGraph, tokens: Sequence[tuple[str, int]]) -> Pl
             chip(canvas, lefts[slot], 21 + pitch * row, widths[slot], name, fill)
             canvas.text(lefts[slot] + widths[slot] / 2, 35 + pitch * row, str(token), 7, GREY)
 
-    shown = bool(scene.images) and scene.images[0].is_file()
-    photo = (
-        [boxed_panel(scene, diagram, 175, 8)._replace(title="The labelled scene")] if shown else []
-    )
+    graph = graph_panel(diagram, 0.82, beside_photo=True)
     panels = [
-        *photo,
-        graph_panel(diagram, 0.82, beside_photo=True)._replace(
-            title="Its graph, with no locations"
-        ),
+        graph._replace(title="Its graph, with no locations"),
         Panel(lefts[-1], 10 + pitch * rows, paint, "Its tokens and their ids, read row by row"),
     ]
+    if has_photo(scene):
+        panels.insert(0, boxed_panel(scene, diagram, 175, 8)._replace(title="The labelled scene"))
     return compose([in_steps(panels)], diagram.legend, gap=8)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from lfsgg_core.drawing.diagram import has_photo
 from lfsgg_core.drawing.style import printable
 from lfsgg_core.drawing.views.view import View, embedded_objects, embedded_photo
 from lfsgg_core.errors import InputError
@@ -19,9 +20,8 @@ def recall_view(truth: SceneGraph, prediction: SceneGraph) -> View:
     for side, graph in ("true", truth), ("predicted", prediction):
         if not len(graph.relations) or not graph.has_boxes:
             raise InputError(f"scene {truth.id!r}: the {side} graph needs relations and boxes")
-    has_photo = bool(truth.images) and truth.images[0].is_file()
     data = {
-        "photo": embedded_photo(truth) if has_photo else None,
+        "photo": embedded_photo(truth) if has_photo(truth) else None,
         "truth": {
             "objects": embedded_objects(truth),
             "relations": _rows(truth, np.arange(len(truth.relations))),

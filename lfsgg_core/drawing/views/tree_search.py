@@ -1,12 +1,12 @@
 """Algorithm 1 step by step, for each branching factor, beside the exact answer."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lfsgg_core.drawing.comparison import relation_hits
 from lfsgg_core.drawing.diagram import Diagram, Edge, Label, nodes_of
-from lfsgg_core.drawing.dot import run_graphviz, to_dot
+from lfsgg_core.drawing.dot import laid_out
 from lfsgg_core.drawing.style import SLATE, printable
 from lfsgg_core.drawing.views.view import View
 from lfsgg_core.errors import InputError
@@ -31,24 +31,12 @@ def tree_search_view(truth: SceneGraph, prediction: SceneGraph) -> View:
     widest = min(max(Counter(prediction.labels.tolist()).values()), MOST_BRANCHING)
     exact = match(truth, prediction)
     data = {
-        "truth": _laid_out(truth),
-        "prediction": _laid_out(prediction),
+        "truth": _places(truth),
+        "prediction": _places(prediction),
         "searches": [_search(truth, prediction, b) for b in range(1, widest + 1)],
         "exact": _state(truth, prediction, exact.mapping) | {"proved": exact.optimal},
     }
     return View("tree_search", "Heuristic Tree Search, step by step", data)
-
-
-def relation_hits(
-    truth: SceneGraph, prediction: SceneGraph, mapping: Mapping[int, int]
-) -> list[tuple[int, int]]:
-    """The true and predicted rows that agree under a mapping of predicted to true objects."""
-    true_rows = {tuple(row): number for number, row in enumerate(truth.relations.tolist())}
-    true_ids = truth.vocabulary.predicate_ids(prediction.vocabulary.predicates).tolist()
-    renamed = [
-        (mapping.get(s), true_ids[p], mapping.get(o)) for s, p, o in prediction.relations.tolist()
-    ]
-    return [(true_rows[row], number) for number, row in enumerate(renamed) if row in true_rows]
 
 
 def _state(truth: SceneGraph, prediction: SceneGraph, mapping: Mapping[int, int]) -> dict[str, Any]:
@@ -79,14 +67,14 @@ def _search(truth: SceneGraph, prediction: SceneGraph, branching: int) -> dict[s
     return {"choices": choices, "best": best, "finished": result.finished}
 
 
-def _laid_out(graph: SceneGraph) -> dict[str, Any]:
+def _places(graph: SceneGraph) -> dict[str, Any]:
     """Graphviz's places, with y pointing down. An arrow is two curves and a head."""
     predicates = [printable(graph.vocabulary.predicates[p]) for _, p, _ in graph.relations]
     ends = graph.relations[:, ::2].tolist()
     edges = [Edge(s, o, [Label(p, SLATE)]) for (s, o), p in zip(ends, predicates, strict=True)]
     nodes = nodes_of(graph.object_names(), range(len(graph.labels)))
-    layout = json.loads(run_graphviz(to_dot(Diagram(nodes, edges), legend=False), "json"))
-    left, bottom, right, top = map(float, layout["bb"].split(","))
+    layout = laid_out(Diagram(nodes, edges))
+    left, bottom, right, top = layout["bb"]
     parts = {part["name"]: part for part in layout["objects"]}
 
     def place(part: dict[str, Any]) -> list[float]:

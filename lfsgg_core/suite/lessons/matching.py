@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lfsgg_core.drawing.comparison import relation_hits
 from lfsgg_core.drawing.diagrams.matching import matchings
 from lfsgg_core.drawing.figure import Plot
 from lfsgg_core.drawing.views import View, tree_search_view
-from lfsgg_core.drawing.views.tree_search import MOST_BRANCHING, relation_hits
+from lfsgg_core.drawing.views.tree_search import MOST_BRANCHING
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
 from lfsgg_core.matching import match
