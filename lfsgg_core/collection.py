@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import overload
@@ -47,6 +47,10 @@ class Graphs(Sequence[SceneGraph]):
     def __iter__(self) -> Iterator[SceneGraph]:
         return map(self.load, range(len(self)))
 
+    def __contains__(self, key: object) -> bool:
+        """Whether a scene has this id."""
+        return (key.id if isinstance(key, SceneGraph) else key) in self.positions
+
     @overload
     def __getitem__(self, key: int | str) -> SceneGraph: ...
     @overload
@@ -76,6 +80,9 @@ class Graphs(Sequence[SceneGraph]):
             splits=[self.splits[position] for position in chosen],
             load=lambda index: self.load(chosen[index]),
         )
+
+    def without(self, positions: Collection[int]) -> "Graphs":
+        return self.select(p for p in range(len(self)) if p not in positions) if positions else self
 
     def split(self, name: str) -> "Graphs":
         """The scenes of one split, usually `train`, `val` or `test`."""

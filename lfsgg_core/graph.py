@@ -118,23 +118,36 @@ class SceneGraph:
         scores = None if self.scores is None else self.scores[rows]
         return replace(self, relations=self.relations[rows], scores=scores)
 
-    def top(self, k: int | None = None) -> "SceneGraph":
-        """The best `k` distinct relations, best first."""
-        order = self.ranking()
-        _, first = np.unique(self.relations[order], axis=0, return_index=True)
-        return self.select_relations(order[np.sort(first)[:k]])
+    def select_objects(
+        self, kept: NDArray[np.integer], new_index: NDArray[np.integer] | None = None
+    ) -> "SceneGraph":
+        """The objects at `kept`, in that order, and the relations among them.
 
-    def without_unrelated_objects(self) -> "SceneGraph":
-        kept, ends = np.unique(self.relations[:, [SUBJECT, OBJECT]], return_inverse=True)
+        `new_index` [N] says which of them stands for each old object, where some are merged.
+        """
+        if new_index is None:
+            new_index = np.full(len(self.labels), -1)
+            new_index[kept] = np.arange(len(kept))
         relations = self.relations.copy()
-        relations[:, [SUBJECT, OBJECT]] = ends.reshape(-1, 2)
+        relations[:, [SUBJECT, OBJECT]] = ends = new_index[relations[:, [SUBJECT, OBJECT]]]
         return replace(
             self,
             labels=self.labels[kept],
             relations=relations,
             boxes=None if self.boxes is None else self.boxes[kept],
             object_scores=None if self.object_scores is None else self.object_scores[kept],
-        )
+        ).select_relations(ends.min(axis=1) >= 0)
+
+    def top(self, k: int | None = None) -> "SceneGraph":
+        """The best `k` distinct relations, best first."""
+        order = self.ranking()
+        objects = len(self.labels)
+        keys = self.relations[order] @ np.array([objects, objects**2, 1])
+        _, first = np.unique(keys, return_index=True)
+        return self.select_relations(order[np.sort(first)[:k]])
+
+    def without_unrelated_objects(self) -> "SceneGraph":
+        return self.select_objects(np.unique(self.relations[:, [SUBJECT, OBJECT]]))
 
     def in_vocabulary(self, vocabulary: Vocabulary) -> "SceneGraph":
         """The same graph with another vocabulary's ids. A label that it lacks is an error."""

@@ -39,6 +39,13 @@ def test_dropping_unrelated_objects_keeps_boxes_on_their_objects():
     assert trimmed.boxes[:, 0].tolist() == [4, 8]
 
 
+def test_objects_can_be_reordered_or_dropped_with_their_relations():
+    rows = [("a", "on", "b"), ("b", "on", "c"), ("c", "on", "a")]
+    chosen = SceneGraph.from_triplets(rows, scores=[1, 2, 3]).select_objects(np.array([2, 1]))
+    assert chosen.object_names() == ["c", "b"]
+    assert (chosen.triplets(), chosen.scores.tolist()) == ([("b", "on", "c")], [2])
+
+
 def test_another_vocabulary_is_matched_by_name():
     other = Vocabulary(("horse", "dog", "man"), ("riding", "near"))
     assert SceneGraph.from_triplets(RIDERS).in_vocabulary(other).triplets() == RIDERS
@@ -51,6 +58,7 @@ def test_a_collection_joins_vocabularies_and_is_indexed_by_id_and_position():
     graphs = Graphs.of([SceneGraph.from_triplets(RIDERS), SceneGraph.from_triplets(hat, id="x")])
     assert graphs["0"].triplets() == RIDERS
     assert graphs["x"].triplets() == graphs[-1].triplets() == graphs[1:][0].triplets() == hat
+    assert ("x" in graphs, "y" in graphs) == (True, False)
     assert graphs[0].vocabulary is graphs[1].vocabulary
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.splits import training_scenes
 from lfsgg_core.errors import InputError
-from lfsgg_core.graph import OBJECT, PREDICATE, SUBJECT, SceneGraph
+from lfsgg_core.graph import PREDICATE, SceneGraph
 from lfsgg_core.vocabulary import Vocabulary
 
 
@@ -37,20 +37,11 @@ def with_top_labels(graphs: Graphs, classes: int | None, predicates: int | None)
     vocabulary = Vocabulary(class_names, predicate_names, graphs.vocabulary.hierarchy)
 
     def cut(graph: SceneGraph) -> SceneGraph:
-        labels = class_ids[graph.labels]
-        kept = labels >= 0
-        positions = np.where(kept, np.cumsum(kept) - 1, -1)
-        relations = graph.relations.copy()
-        relations[:, [SUBJECT, OBJECT]] = positions[relations[:, [SUBJECT, OBJECT]]]
+        labels, relations = class_ids[graph.labels], graph.relations.copy()
         relations[:, PREDICATE] = predicate_ids[relations[:, PREDICATE]]
-        return replace(
-            graph,
-            vocabulary=vocabulary,
-            labels=labels[kept],
-            relations=relations,
-            boxes=None if graph.boxes is None else graph.boxes[kept],
-            object_scores=None if graph.object_scores is None else graph.object_scores[kept],
-        ).select_relations(relations.min(axis=1) >= 0)
+        graph = replace(graph, vocabulary=vocabulary, labels=labels, relations=relations)
+        graph = graph.select_relations(relations[:, PREDICATE] >= 0)
+        return graph.select_objects(np.flatnonzero(labels >= 0))
 
     return graphs.map(cut, vocabulary)
 

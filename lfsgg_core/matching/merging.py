@@ -1,7 +1,5 @@
 """Pix2SG's rule for what one instance is in Visual Genome, which boxes many objects twice."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
@@ -40,13 +38,4 @@ def merge_overlapping_instances(graph: SceneGraph) -> SceneGraph:
         joins[related[merged]] = related[first]
         waiting[merged] = False
 
-    kept, new_index = np.unique(joins, return_inverse=True)
-    relations = graph.relations.copy()
-    relations[:, [SUBJECT, OBJECT]] = new_index[relations[:, [SUBJECT, OBJECT]]]
-    return replace(
-        graph,
-        labels=graph.labels[kept],
-        relations=relations,
-        boxes=graph.boxes[kept],
-        object_scores=None if graph.object_scores is None else graph.object_scores[kept],
-    )
+    return graph.select_objects(*np.unique(joins, return_inverse=True))

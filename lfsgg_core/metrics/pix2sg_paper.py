@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
+from lfsgg_core.graph import SceneGraph
 from lfsgg_core.matching import DEFAULT_BUDGET, Search, match_batch, merge_overlapping_instances
 from lfsgg_core.metrics.figures import Figures
 from lfsgg_core.metrics.pairing import Pairing
@@ -23,15 +23,13 @@ def score(
     searches = [Search(cut_off, branching, budget, paper_repeats=True) for cut_off in k]
     recall = Recall(pairing, k, pooled_predicates=True)
     unfinished = 0
-    names = np.array([label_key(name) for name in pairing.vocabulary.classes])
+    names = np.array([label_key(name) for name in pairing.vocabulary.classes], dtype=object)
+    alphabetical = np.unique(names, return_inverse=True)[1]
 
     def prepare(graph: SceneGraph) -> SceneGraph:
         graph = merge_overlapping_instances(graph) if merge_boxes else graph
         # Algorithm 1 depends on the objects' order, and a table keeps that only within a class.
-        order = np.argsort(names[graph.labels], kind="stable")
-        relations = graph.relations.copy()
-        relations[:, [SUBJECT, OBJECT]] = order.argsort()[relations[:, [SUBJECT, OBJECT]]]
-        return SceneGraph(graph.vocabulary, graph.labels[order], relations, graph.id)
+        return graph.select_objects(np.argsort(alphabetical[graph.labels], kind="stable"))
 
     for truth, prediction in pairing.chunks(prepare_truth=prepare):
         matches = [match_batch(truth, prediction, search) for search in searches]
