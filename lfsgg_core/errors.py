@@ -4,12 +4,16 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from os import PathLike
 
+_LONGEST_RECORD = 200  # characters; a record is named by its id, which may be what is wrong
+
 
 class InputError(ValueError):
     """Something is wrong with a user's file, option or graph; the message says what."""
 
     @classmethod
     def at(cls, file: str | PathLike[str], record: str, cause: object) -> "InputError":
+        if len(record) > _LONGEST_RECORD:
+            record = f"{record[:_LONGEST_RECORD]}..."
         return cls(f"{file}: {record}: {cause}")
 
     @classmethod

@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,11 @@ from lfsgg_core.graph import SceneGraph
 
 _SHAPE_TOLERANCE = 0.03  # resizing rounds a side, so the ratio of width to height moves a little
 _BATCH = 256  # scenes in memory at once
-_THREADS = 8  # Pillow decodes without the interpreter's lock
+_THREADS = min(8, os.cpu_count() or 1)  # Pillow decodes without the interpreter's lock
 _EXAMPLES = 5
-
 _LISTED_PROBLEMS = 20
+
+_Subfolders = Callable[[Path], list[Path]]
 
 
 def refuse_bad_photos(*datasets: Graphs, progress: bool = False) -> None:
@@ -50,9 +52,11 @@ def scene_image_problems(
     bar = tqdm(
         total=len(graphs), desc="images", delay=1, leave=False, disable=None if progress else True
     )
+    listed = cache(subfolders)  # or a folder would be listed again for each photo that it lacks
     with bar, ThreadPoolExecutor(_THREADS) as pool:
         for start in range(0, len(graphs), _BATCH):
-            found = pool.map(lambda graph: list(_problems(graph)), graphs[start : start + _BATCH])
+            batch = graphs[start : start + _BATCH]
+            found = pool.map(lambda graph: list(_problems(graph, listed)), batch)
             for position, problems in enumerate(found, start):
                 yield from ((position, problem) for problem in problems)
                 bar.update()
@@ -65,7 +69,7 @@ def with_sound_images(graphs: Graphs, on_problem: OnProblem) -> Graphs:
         for position, problem in scene_image_problems(graphs, progress=True):
             on_problem(problem)
             faulty.add(position)
-    return graphs.select(sorted(set(range(len(graphs))) - faulty))
+    return graphs.without(faulty)
 
 
 def has_photos(graphs: Graphs) -> bool:
@@ -78,7 +82,7 @@ def no_photos_note(graphs: Graphs) -> str:
         return "no scene names an image"
     if graphs.source.endswith(".parquet") or any(Path(graphs.source).glob("data/*.parquet")):
         return "the photos are inside the Parquet files; `lfsgg data convert` unpacks them"
-    return f"none of the photos was found, such as {expected}{_namesakes(expected)}"
+    return f"none of the photos was found, such as {expected}{_namesakes(expected, subfolders)}"
 
 
 def summary(graphs: Graphs) -> dict[str, str]:
@@ -106,14 +110,14 @@ def _most_frequent(names: tuple[str, ...], counts: np.ndarray) -> str:
     return f"{len(names):,} ({np.count_nonzero(counts):,} in use): {examples}" if names else "0"
 
 
-def _problems(graph: SceneGraph) -> Iterator[InputError]:
+def _problems(graph: SceneGraph, listed: _Subfolders) -> Iterator[InputError]:
     for view in range(max(1, len(graph.images))):
         try:
             load_image(graph, view, at_least=1)
             if view == 0 and (cause := _misfit(graph)):
                 yield InputError.at(graph.images[0], f"scene {graph.id!r}", cause)
         except InputError as problem:
-            hint = _namesakes(graph.images[view]) if graph.images else ""
+            hint = _namesakes(graph.images[view], listed) if graph.images else ""
             yield InputError(f"{problem}{hint}")
     if graph.depth is not None:
         try:
@@ -147,10 +151,10 @@ def _same_shape(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
     return abs(first[0] * second[1] / (first[1] * second[0]) - 1) <= _SHAPE_TOLERANCE
 
 
-def _namesakes(expected: Path) -> str:
+def _namesakes(expected: Path, listed: _Subfolders) -> str:
     """A photo also counts as missing when several subfolders have one of its name."""
     if is_file(expected) or not os.access(expected.parent, os.R_OK | os.X_OK):
         return ""
-    found = sorted(folder / expected.name for folder in subfolders(expected.parent))
+    found = sorted(folder / expected.name for folder in listed(expected.parent))
     names = [f"{path.parent.name}/{path.name}" for path in found if is_file(path)]
     return f"; write which of {' and '.join(names)} is meant" if len(names) > 1 else ""

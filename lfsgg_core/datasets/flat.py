@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lfsgg_core.collection import Graphs
+from lfsgg_core.datasets.limits import MAX_NAME, NAME_TOO_LONG, scene_excess
 from lfsgg_core.errors import InputError, OnProblem
 from lfsgg_core.graph import OBJECT, PREDICATE, SUBJECT, SceneGraph
 from lfsgg_core.vocabulary import LabelIds, Vocabulary
@@ -55,6 +56,8 @@ class FlatScenes:
         boxes_ignore_exif: bool = False,
     ) -> Graphs:
         """The sound scenes, whose arrays are views of these. Equal names become one label."""
+        if self.scenes and len(longest := max(("", *classes, *predicates), key=len)) > MAX_NAME:
+            raise InputError.at(self.scenes[0].file, f"label {longest!r}", NAME_TOO_LONG)
         faulty = set()
         for position, cause in sorted(self._faults(len(classes), len(predicates))):
             scene = self.scenes[position]
@@ -69,12 +72,8 @@ class FlatScenes:
         vocabulary = Vocabulary(class_names, predicate_names)
         object_starts = starts_of(self.object_counts).tolist()
         relation_starts = starts_of(self.relation_counts).tolist()
-        scenes, boxes, scores, certainties = (
-            self.scenes,
-            self.boxes,
-            self.scores,
-            self.object_scores,
-        )
+        scenes, boxes = self.scenes, self.boxes  # `load` must not keep the rest of `self` alive
+        scores, object_scores = self.scores, self.object_scores
 
         def load(position: int) -> SceneGraph:
             scene = scenes[position]
@@ -87,7 +86,7 @@ class FlatScenes:
                 scene.id,
                 boxes=None if boxes is None else boxes[objects],
                 scores=_given(scores, rows),
-                object_scores=_given(certainties, objects),
+                object_scores=_given(object_scores, objects),
                 split=scene.split,
                 images=find_photos(scene),
                 size=scene.size,
@@ -95,14 +94,16 @@ class FlatScenes:
                 boxes_ignore_exif=boxes_ignore_exif,
             )
 
-        ids, splits = [scene.id for scene in scenes], [scene.split for scene in scenes]
-        graphs = Graphs(vocabulary, ids, splits, load)
-        return graphs.select(sorted(set(range(len(ids))) - faulty)) if faulty else graphs
+        ids, splits = [scene.id for scene in self.scenes], [scene.split for scene in self.scenes]
+        return Graphs(vocabulary, ids, splits, load).without(faulty)
 
     def _faults(self, classes: int, predicates: int) -> Iterator[tuple[int, str]]:
         """(scene position, cause) for everything that is wrong."""
         first: dict[str, int] = {}
-        for position, scene in enumerate(self.scenes):
+        sizes = self.object_counts.tolist(), self.relation_counts.tolist()
+        for position, (scene, *size) in enumerate(zip(self.scenes, *sizes, strict=True)):
+            if excess := scene_excess(scene.id, *size):
+                yield position, excess
             if (earlier := first.setdefault(scene.id, position)) != position:
                 yield position, f"an earlier scene in {self.scenes[earlier].file.name} has this id"
 

@@ -1,5 +1,6 @@
 """Recognising a dataset's format from its path."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib import import_module
@@ -10,7 +11,7 @@ import msgspec
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import PHOTO_SUFFIXES, is_photo, visible_entries
-from lfsgg_core.datasets.records import load_json, top_level_keys
+from lfsgg_core.datasets.records import load_outline, top_level_keys
 from lfsgg_core.datasets.splits import SPLITS, standard_split
 from lfsgg_core.errors import InputError
 
@@ -24,6 +25,7 @@ class Format:
     patterns: tuple[str, ...] = ()  # the publisher's file names, in lower case
     keys: tuple[str, ...] = ()  # top-level keys that identify a JSON file of any name
     suffixes: tuple[str, ...] = ()  # those that identify a file of any name
+    one_file: bool = False  # a dataset is never divided among files
 
     def read(self, files: list[Path], options: ReadOptions) -> Graphs:
         return import_module(f"lfsgg_core.datasets.{self.module}").read(files, options)
@@ -59,10 +61,12 @@ PUBLISHED = (
         "readers.vrd",
         tuple(f"annotations_{split}.json" for split in SPLITS),
     ),
-    Format("PSG", "readers.psg", ("psg.json",), keys=("data", "predicate_classes")),
+    Format("PSG", "readers.psg", ("psg.json",), keys=("data", "predicate_classes"), one_file=True),
     Format("COCO style", "readers.coco", ("*.coco.json",), keys=("images", "annotations")),
-    Format("Scene-Graph-Benchmark", "readers.sg_benchmark", ("custom_prediction*.json",)),
-    Format("SGBench", "readers.sgbench", keys=("version", "images")),
+    Format(
+        "Scene-Graph-Benchmark", "readers.sg_benchmark", ("custom_prediction*.json",), one_file=True
+    ),
+    Format("SGBench", "readers.sgbench", keys=("version", "images"), one_file=True),
     PARQUET,
 )
 JSON_LINES = Format("JSON Lines", "readers.json_lines", suffixes=(".jsonl", ".ndjson"))
@@ -77,11 +81,14 @@ _PICKLES = (".pytorch", ".pth", ".pt", ".pkl", ".pickle")
 def recognise(path: Path) -> tuple[Format, list[Path]]:
     """The format of a file or folder, and the annotation files to read."""
     if path.is_dir():
-        return _recognise_folder(path)
+        found, files = _recognise_folder(path)
+        if found.one_file and len(files) > 1:
+            raise _several_datasets(path, files)
+        return found, files
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if found := _format_of(path):
-        return found, [path]
+    if recognised := _format_of(path):
+        return recognised, [path]
     if path.suffix.lower() in _PICKLES:
         raise InputError(
             f"{path}: a pickle can run code, so it is never opened; "
@@ -148,9 +155,13 @@ def _one_dataset(folder: Path, files: list[Path]) -> tuple[Format, list[Path]] |
     found = next(iter(formats.values()))
     splits = {split_in_name(file) for file in formats} - {None}
     if len(formats) > 1 and (len(splits) < len(formats) or len(set(formats.values())) > 1):
-        names = ", ".join(str(file.relative_to(folder)) for file in formats)
-        raise InputError(f"{folder}: holds several datasets ({names}); give the path of one")
+        raise _several_datasets(folder, formats)
     return found, _by_split(list(formats))
+
+
+def _several_datasets(folder: Path, files: Iterable[Path]) -> InputError:
+    names = ", ".join(str(file.relative_to(folder)) for file in files)
+    return InputError(f"{folder}: holds several datasets ({names}); give the path of one")
 
 
 def _by_split(files: list[Path]) -> list[Path]:
@@ -169,7 +180,7 @@ def _check_syntax(files: list[Path]) -> None:
     """A JSON file may be unrecognised only because it is broken, which is the thing to say."""
     for file in files:
         if file.suffix.lower() == ".json":
-            load_json(file, msgspec.Raw)
+            load_outline(file, msgspec.Raw)
 
 
 def _known_formats() -> str:

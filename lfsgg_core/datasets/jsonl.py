@@ -3,11 +3,14 @@
 import codecs
 import sys
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from io import FileIO
 from itertools import chain, count
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from zlib import crc32
 
 import msgspec
@@ -18,19 +21,19 @@ from lfsgg_core.datasets.jsonl_records import (
     Header,
     SceneRecord,
     Versioned,
+    check_names,
     check_record,
     to_graph,
     to_record,
 )
+from lfsgg_core.datasets.limits import MAX_NAME, MAX_RECORD_BYTES, RECORD_TOO_LONG
+from lfsgg_core.datasets.records import decode
 from lfsgg_core.errors import InputError, OnProblem, refuse
 from lfsgg_core.files import atomic_path
 from lfsgg_core.graph import SceneGraph, split_instance
 from lfsgg_core.scene_ids import ABSENT, SceneIds
-from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary
+from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary, label_key
 
-MAX_LINE_BYTES = 64 * 2**20
-
-_TOO_LONG = f"longer than the limit of {MAX_LINE_BYTES // 2**20} MiB a line"
 _SCENE = msgspec.json.Decoder(SceneRecord)
 _HEADER = msgspec.json.Decoder(Header)
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -39,14 +42,21 @@ _VERSION = msgspec.json.Decoder(Versioned)
 
 def read_jsonl(path: str | PathLike[str], on_problem: OnProblem = refuse) -> Graphs:
     """Check every line now, and keep only where it is: a scene is decoded when it is asked for."""
-    index = _Index(Path(path))
-    for number, offset, line in _lines(Path(path), on_problem):
-        try:
-            index.add(number, offset, line)
-        except _NewerVersionError as cause:
-            raise InputError.at(path, f"line {number}", cause) from None
-        except InputError as cause:
-            on_problem(InputError.at(path, f"line {number}", cause))
+    return read_jsonl_files({Path(path): None}, on_problem)
+
+
+def read_jsonl_files(splits: Mapping[Path, str | None], on_problem: OnProblem) -> Graphs:
+    """Several files as one dataset. A scene that names no split takes its file's."""
+    index = _Index()
+    for path, split in splits.items():
+        index.start_file(path, split)
+        for number, offset, line in _lines(path, on_problem):
+            try:
+                index.add(number, offset, line)
+            except _NewerVersionError as cause:
+                raise InputError.at(path, f"line {number}", cause) from None
+            except InputError as cause:
+                on_problem(InputError.at(path, f"line {number}", cause))
     return index.finish()
 
 
@@ -63,17 +73,21 @@ def write_jsonl(graphs: Iterable[SceneGraph], path: str | PathLike[str]) -> None
     header = Header(VERSION, vocabulary.classes, vocabulary.predicates, vocabulary.hierarchy)
     encode = msgspec.json.Encoder(enc_hook=dict, order="deterministic").encode
     written: set[str | int] = set()
+    checked = None
     with atomic_path(Path(path)) as scratch, scratch.open("wb") as file:
         file.write(encode(header) + b"\n")
         for position, graph in enumerate(scenes):
             try:
+                if graph.vocabulary is not checked:
+                    checked = graph.vocabulary
+                    check_names(checked.classes, checked.predicates)
                 record = to_record(graph, folder)
                 record.id = graph.id or str(position)
                 check_record(record)
                 if record.id in written:
                     raise InputError("an earlier scene has the same id")
-                if len(line := encode(record) + b"\n") > MAX_LINE_BYTES:
-                    raise InputError(_TOO_LONG)
+                if len(line := encode(record) + b"\n") > MAX_RECORD_BYTES:
+                    raise InputError(RECORD_TOO_LONG)
             except InputError as cause:
                 raise InputError.at(path, f"scene {graph.id!r}", cause) from None
             written.add(record.id)
@@ -84,60 +98,74 @@ class _NewerVersionError(InputError):
     """Unlike a bad line, this makes the rest of the file unreadable."""
 
 
+class _File(NamedTuple):
+    name: Path  # as it was given
+    folder: Path  # resolved
+    path: str  # within `folder`
+    split: str | None
+    start: int  # the position of its first scene
+
+
 class _Index:
     """Where each good scene is. No file stays open, so threads and forked workers share nothing."""
 
-    def __init__(self, path: Path) -> None:
-        self.source = str(path)
-        self.folder = path.parent.resolve()
-        self.file = self.folder / path.name
+    def __init__(self) -> None:
+        self.files: list[_File] = []
         self.classes, self.predicates = LabelIds(), LabelIds()
         self.hierarchy: Hierarchy | None = None
-        self.has_header = False
         self.ids, self.line_numbers = SceneIds(), array("I")
         self.splits: list[str | None] = []
         self.offsets, self.lengths, self.checksums = array("Q"), array("I"), array("I")
 
+    def start_file(self, name: Path, split: str | None) -> None:
+        folder = name.parent.resolve()
+        self.files.append(_File(name, folder, str(folder / name.name), split, len(self.ids)))
+        self.has_header = False
+
     def add(self, number: int, offset: int, line: bytes) -> None:
         try:
-            record = _decode(_SCENE, line)
+            record = decode(_SCENE, line)
         except InputError:
             # A header may also stand further down, where two files were joined with `cat`.
-            fields = _decode(_FIELDS, line)
+            fields = decode(_FIELDS, line)
             if "version" not in fields or fields.keys() & {"id", "objects", "relations"}:
                 raise
-            if (version := _decode(_VERSION, line).version) > VERSION:
-                raise _NewerVersionError(
-                    f"format version {version} is newer than version {VERSION}; upgrade lfsgg"
-                ) from None
-            header, self.has_header = _decode(_HEADER, line), True
-            self._learn(header.classes, header.predicates)
-            self.hierarchy = self.hierarchy or header.hierarchy
+            self._add_header(line)
             return
         scene_id = str(record.id)
         try:
             if (earlier := self.ids.find(scene_id)) != ABSENT:
-                raise InputError(f"line {self.line_numbers[earlier]} has the same id")
+                file = self._file_of(earlier)
+                of_file = "" if file is self.files[-1] else f" of {file.name}"
+                raise InputError(f"line {self.line_numbers[earlier]}{of_file} has the same id")
             check_record(record)
             self._learn(
                 [item.label for item in record.objects],
                 [relation.predicate for relation in record.relations],
             )
         except InputError as cause:
-            raise InputError(f"scene {scene_id!r}: {cause}") from None
+            raise InputError(f"scene {scene_id[:MAX_NAME]!r}: {cause}") from None
         self.ids.append(scene_id)
         self.line_numbers.append(number)
-        self.splits.append((split := record.split_name) and sys.intern(split))
+        split = label_key(record.split or "")
+        self.splits.append(sys.intern(split) if split else self.files[-1].split)
         self.offsets.append(offset)
         self.lengths.append(len(line))
         self.checksums.append(crc32(line))
 
+    def _add_header(self, line: bytes) -> None:
+        if (version := decode(_VERSION, line).version) > VERSION:
+            raise _NewerVersionError(
+                f"format version {version} is newer than version {VERSION}; upgrade lfsgg"
+            )
+        header, self.has_header = decode(_HEADER, line), True
+        self._learn(header.classes, header.predicates)
+        self.hierarchy = self.hierarchy or header.hierarchy
+
     def _learn(self, classes: Sequence[str], predicates: Sequence[str]) -> None:
         if self.classes.keys() >= set(classes) and self.predicates.keys() >= set(predicates):
             return
-        for kind, names in ("label", classes), ("predicate", predicates):
-            if not all(map(str.strip, names)):
-                raise InputError(f"a {kind} is empty")
+        check_names(classes, predicates)
         for name in classes:
             # A header says that the names are exact; without one, `man#2` is a man, as in a table.
             plain = name if self.has_header else split_instance(name)[0]
@@ -149,16 +177,21 @@ class _Index:
         self.vocabulary = Vocabulary(
             tuple(self.classes.names), tuple(self.predicates.names), self.hierarchy
         )
-        return Graphs(self.vocabulary, self.ids, self.splits, self.load, self.source)
+        return Graphs(self.vocabulary, self.ids, self.splits, self.load, str(self.files[0].name))
 
     def load(self, position: int) -> SceneGraph:
-        with self.file.open("rb", buffering=0) as file:
-            file.seek(self.offsets[position])
-            line = file.read(self.lengths[position])
+        file = self._file_of(position)
+        with FileIO(file.path) as stream:
+            stream.seek(self.offsets[position])
+            line = stream.read(self.lengths[position])
         if crc32(line) != self.checksums[position]:
-            raise InputError(f"{self.source}: the file changed after it was opened; read it again")
-        record = _decode(_SCENE, line)
-        return to_graph(record, self.vocabulary, self.classes, self.predicates, self.folder)
+            raise InputError(f"{file.name}: the file changed after it was opened; read it again")
+        record = decode(_SCENE, line)
+        record.split = self.splits[position]
+        return to_graph(record, self.vocabulary, self.classes, self.predicates, file.folder)
+
+    def _file_of(self, position: int) -> _File:
+        return self.files[bisect_right(self.files, position, key=attrgetter("start")) - 1]
 
 
 def _lines(path: Path, on_problem: OnProblem) -> Iterator[tuple[int, int, bytes]]:
@@ -170,26 +203,15 @@ def _lines(path: Path, on_problem: OnProblem) -> Iterator[tuple[int, int, bytes]
             raise InputError(f"{path}: the file is UTF-16; save it as UTF-8")
         end = file.seek(0)
         for number in count(1):
-            if not (line := file.readline(MAX_LINE_BYTES + 1)):
+            if not (line := file.readline(MAX_RECORD_BYTES + 1)):
                 return
-            if len(line) > MAX_LINE_BYTES:
-                on_problem(InputError.at(path, f"line {number}", _TOO_LONG))
+            if len(line) > MAX_RECORD_BYTES:
+                on_problem(InputError.at(path, f"line {number}", RECORD_TOO_LONG))
                 while line and not line.endswith(b"\n"):
-                    line = file.readline(MAX_LINE_BYTES)
+                    line = file.readline(MAX_RECORD_BYTES)
                 end = file.tell()
                 continue
             end += len(line)
             line = line.removeprefix(codecs.BOM_UTF8)
             if line and not line.isspace():
                 yield number, end - len(line), line
-
-
-def _decode(decoder: msgspec.json.Decoder[Any], line: bytes) -> Any:
-    try:
-        return decoder.decode(line)
-    except msgspec.ValidationError as error:
-        raise InputError(str(error)) from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{error}; each line must be one whole JSON object, in UTF-8") from None
-    except RecursionError:
-        raise InputError(f"nested more than about {sys.getrecursionlimit()} deep") from None

@@ -10,9 +10,10 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct
 
+from lfsgg_core.datasets.limits import MAX_NAME, NAME_TOO_LONG, scene_excess
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
-from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary, label_key
+from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary
 
 VERSION = 1
 
@@ -64,16 +65,14 @@ class SceneRecord(Struct, omit_defaults=True, kw_only=True, gc=False):
                 if relation.score is None and isinstance(relation.confidence, int | float):
                     relation.score = relation.confidence
 
-    @property
-    def split_name(self) -> str | None:
-        return label_key(self.split or "") or None
-
 
 def check_record(record: SceneRecord) -> None:
     """What the types cannot say."""
     if record.id == "":
         raise InputError("the id is empty")
     count = len(record.objects)
+    if excess := scene_excess(str(record.id), count, len(record.relations)):
+        raise InputError(excess)
     for relation in record.relations:
         if relation.subject >= count or relation.object >= count:
             raise InputError(
@@ -89,6 +88,14 @@ def check_record(record: SceneRecord) -> None:
         if 0 < len(unscored) < len(items):
             first = [item.score for item in items].index(None)
             raise InputError(f"{field}[{first}] has no score, but others have")
+
+
+def check_names(classes: Sequence[str], predicates: Sequence[str]) -> None:
+    for kind, names in ("label", classes), ("predicate", predicates):
+        if not all(map(str.strip, names)):
+            raise InputError(f"a {kind} is empty")
+        if max(map(len, names), default=0) > MAX_NAME:
+            raise InputError(f"a {kind} {NAME_TOO_LONG}")
 
 
 def to_graph(
@@ -116,7 +123,7 @@ def to_graph(
         boxes=boxes,
         scores=_scores(rows),
         object_scores=_scores(objects),
-        split=record.split_name,
+        split=record.split,
         images=tuple(_absolute(view, folder) for view in views if view),
         size=record.size,
         depth=_absolute(record.depth, folder) if record.depth else None,

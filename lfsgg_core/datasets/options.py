@@ -31,3 +31,5 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.instances is not None and self.instances not in INSTANCE_STYLES:
             raise InputError.unknown("--instances style", self.instances, INSTANCE_STYLES)
+        if min(self.resized_to) < 1:
+            raise InputError("--resized-to takes two lengths of 1 or more")

@@ -36,7 +36,7 @@ def plain_name(name: str) -> str:
     return last
 
 
-def is_file(path: Path) -> bool:
+def is_file(path: str | Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
 
 
@@ -58,17 +58,24 @@ class PhotoFinder:
         self.home = (self.folders or candidates)[0]
 
     def __call__(self, name: str) -> Path:
+        return (self.folders and self.locate(name)) or self.expected(name)
+
+    def expected(self, name: str) -> Path:
+        return self.home / name.replace("\\", "/")
+
+    def locate(self, name: str) -> Path | None:
         name = name.replace("\\", "/")
-        expected = self.home / name
-        if not self.folders or is_file(expected):
-            return expected
-        file_name = label_key(expected.name)
+        # Strings, since making a Path takes longer than looking for the file.
+        if is_file(os.path.join(self.home, name)):  # noqa: PTH118
+            return self.home / name
+        file_name = label_key(name.rpartition("/")[2])
         found = self._listing.get(file_name) or self._listing.get(photo_stem(file_name), [])
         if "/" in name and len(found) > 1:
-            found = [path for path in found if Path(path).parent.name == expected.parent.name]
+            folder = self.expected(name).parent.name
+            found = [path for path in found if Path(path).parent.name == folder]
         elif len(found) > 1:
             found = [path for path in found if Path(path).parent == self.home]
-        return Path(found[0]) if len(found) == 1 else expected
+        return Path(found[0]) if len(found) == 1 else None
 
     @cached_property
     def _listing(self) -> dict[str, list[str]]:

@@ -42,7 +42,9 @@ def test_check_lists_every_problem_and_then_summarises(faulty):
 def test_annotations_without_photos_pass_and_options_reach_the_reader(tmp_path):
     (tmp_path / "a.csv").write_text("image,subject,predicate,object\n7.jpg,man_1,near,man_2\n")
 
-    assert "--instances suffix" in run("check", tmp_path).stdout
+    assert "--instances suffix" in str(run("check", tmp_path).exception)
+    skipping = run("convert", tmp_path, tmp_path / "a.jsonl", "--skip-problems")
+    assert "--instances suffix" in str(skipping.exception)
     result = run("check", tmp_path, "--instances", "suffix")
 
     assert result.exit_code == 0

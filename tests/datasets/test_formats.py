@@ -2,6 +2,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import layouts
 import pytest
 from PIL import Image
 
@@ -49,6 +50,34 @@ def test_a_folder_holds_one_file_or_one_for_each_split(tmp_path):
     write_graphs([RIDER], tmp_path / "predictions.jsonl")
     with pytest.raises(InputError, match=r"several datasets \(predictions\.jsonl, test"):
         read_graphs(tmp_path)
+
+
+def test_json_lines_for_each_split_share_their_headers_and_stay_on_disk(drawn_scenes, tmp_path):
+    write_graphs(drawn_scenes.split("train"), tmp_path / "train.jsonl")
+    write_graphs([], tmp_path / "val.jsonl")
+    write_graphs([replace(RIDER, id="new")], tmp_path / "test.jsonl")
+
+    graphs = read_graphs(tmp_path)
+
+    assert graphs.vocabulary.hierarchy == drawn_scenes.vocabulary.hierarchy
+    assert [graph.triplets() for graph in graphs[-2:]] == [
+        drawn_scenes.split("train")[-1].triplets(),
+        RIDER.triplets(),
+    ]
+    write_graphs([drawn_scenes[0]], tmp_path / "test.jsonl")
+    with pytest.raises(InputError, match="changed after it was opened"):
+        graphs["new"]
+    with pytest.raises(InputError, match=r"line 2 of .*train\.jsonl has the same id"):
+        read_graphs(tmp_path)
+
+
+def test_no_file_of_a_one_file_format_is_passed_over(drawn_scenes, tmp_path):
+    whole = layouts.write_psg(drawn_scenes, tmp_path) / "psg/psg.json"
+    whole.with_name("train.json").write_bytes(whole.read_bytes())
+    whole.rename(whole.with_name("test.json"))
+
+    with pytest.raises(InputError, match=r"several datasets \(train\.json, test\.json\)"):
+        read_graphs(whole.parent)
 
 
 @pytest.mark.parametrize(

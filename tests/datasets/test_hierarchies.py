@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from layouts import save_json
 
-from lfsgg_core import Graphs, InputError, SceneGraph
+from lfsgg_core import Graphs, Hierarchy, InputError, SceneGraph
 from lfsgg_core.datasets.hierarchies import with_hierarchy
 
 
@@ -52,6 +52,20 @@ def test_a_faulty_file_is_refused(tmp_path, predicates, message):
 
     with pytest.raises(InputError, match=message):
         groups(scenes(train=["a/on/b", "a/has/b"]), file)
+
+
+def test_a_header_is_fitted_to_the_labels_and_what_it_lacks_is_derived():
+    graphs = scenes(train=["man/wearing/hat", "man/sporting/hat", "cup/on/desk"])
+
+    def with_own(predicates):
+        own = Hierarchy(predicates, {"MAN": ("person",)})
+        return groups(graphs.map(lambda graph: graph, replace(graphs.vocabulary, hierarchy=own)))
+
+    assert with_own({"Wearing": "Possessive", "on ": "geometric"}) == Hierarchy(
+        {"wearing": "possessive", "sporting": "possessive", "on": "geometric"}, {"man": ("person",)}
+    )
+    with pytest.raises(InputError, match="unknown group 'posessive'; did you mean 'possessive'"):
+        with_own({"wearing": "posessive"})
 
 
 def test_a_new_predicate_joins_the_one_that_training_uses_most_like_it():

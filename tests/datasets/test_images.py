@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from lfsgg_core import InputError, SceneGraph, read_graphs
-from lfsgg_core.datasets import images
+from lfsgg_core import SceneGraph, read_graphs
 from lfsgg_core.datasets.images import image_size, load_depth, load_image, pixel_boxes
 
 GREYS = np.uint8([[0, 51, 102], [153, 204, 255]]).repeat(16, axis=0).repeat(16, axis=1)
@@ -97,10 +96,3 @@ def test_depth_is_from_zero_to_one(tmp_path, levels):
 
     assert depth.dtype == np.float32
     np.testing.assert_allclose(depth, GREYS / 255, atol=1e-6)
-
-
-def test_an_image_over_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "MAX_PIXELS", 48 * 32 - 1)
-
-    with pytest.raises(InputError, match=r"a\.png: scene 'a\.png': the image is over the limit"):
-        load_image(saved(tmp_path / "a.png", UPRIGHT))

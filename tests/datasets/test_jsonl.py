@@ -111,7 +111,7 @@ BAD_LINES = {
     "a predicate is empty": line(relations=[WEARING | {"predicate": " "}]),
     "line 1 has the same id": line(id="first"),
     "missing required field `relations`": '{"id": 7, "version": 1, "objects": []}',
-    "one whole JSON object": line()[:-9],
+    "one whole JSON value": line()[:-9],
     "nested more than": line()[:-1] + ', "x": ' + "[" * 100_000,
 }
 
@@ -129,7 +129,7 @@ def test_a_bad_line_is_named_and_the_others_are_kept(save, cause):
 
 
 def test_an_oversized_line_is_skipped_whole(save, monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_LINE_BYTES", 200)
+    monkeypatch.setattr(jsonl, "MAX_RECORD_BYTES", 200)
     problems = []
     graphs = read_jsonl(save(line(id="x" * 900) + "\n" + line()), problems.append)
     assert [graph.id for graph in graphs] == ["7"]

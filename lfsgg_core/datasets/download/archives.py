@@ -1,5 +1,6 @@
 """Unpacking a ZIP archive without trusting it."""
 
+import io
 import shutil
 import zipfile
 import zlib
@@ -12,6 +13,8 @@ from tqdm.auto import tqdm
 from lfsgg_core.datasets.photos import plain_name
 from lfsgg_core.errors import InputError
 from lfsgg_core.files import atomic_path
+
+MAX_EXPANSION = 100  # photos do not shrink in an archive, and JSON shrinks about tenfold
 
 
 def unpack(archive: IO[bytes], folder: Path, wanted: Callable[[str], bool]) -> None:
@@ -30,6 +33,9 @@ def unpack(archive: IO[bytes], folder: Path, wanted: Callable[[str], bool]) -> N
             }
             # zipfile stops at each member's declared size, so this bounds what is written.
             size = sum(member.file_size for member in members.values())
+            if size > MAX_EXPANSION * archive.seek(0, io.SEEK_END):
+                cause = f"unpacks to over the limit of {MAX_EXPANSION} times its size"
+                raise InputError(f"{archive.name}: {cause}")
             if size > shutil.disk_usage(folder).free:
                 raise InputError(f"{archive.name}: {folder} has no room for {size / 1e9:.1f} GB")
             for name, member in tqdm(members.items(), desc="unpacking", delay=1, disable=None):

@@ -57,7 +57,7 @@ class Client:
         partial, version = (
             target.with_name(f".{target.name}.{end}") for end in ("part", "version")
         )
-        headers = {}
+        headers, done = {}, 0
         if partial.exists() and version.exists():
             # If-Range makes the server start over when its file has changed. One byte is asked
             # for again, so that the range exists even if all had arrived.

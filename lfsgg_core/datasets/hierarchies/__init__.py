@@ -29,7 +29,8 @@ def with_hierarchy(graphs: Graphs, file: str | PathLike[str] | None = None) -> G
     """The same scenes, with a hierarchy that is keyed by their vocabulary's own spellings.
 
     The first of these is used: `file`, the dataset's own, a shipped one that has every predicate,
-    and one derived from the training split, so make the splits first.
+    and one derived from the training split, so make the splits first. What the dataset's own
+    lacks is derived too.
     """
     vocabulary = replace(graphs.vocabulary, hierarchy=_choose(graphs, file))
     return graphs.map(lambda graph: replace(graph, vocabulary=vocabulary), vocabulary)
@@ -42,8 +43,15 @@ def _choose(graphs: Graphs, file: str | PathLike[str] | None) -> Hierarchy:
         if lacking := [name for name in vocabulary.predicates if name not in hierarchy.predicates]:
             raise InputError(f"{file}: no group has {', '.join(map(repr, lacking))}")
         return hierarchy
-    if vocabulary.hierarchy is not None:
-        return vocabulary.hierarchy
+    if (own := vocabulary.hierarchy) is not None:
+        keyed = Hierarchy(
+            {_key(name): _group(group, graphs.source) for name, group in own.predicates.items()},
+            {_key(name): groups for name, groups in own.classes.items()},
+        )
+        own = _fit(keyed, vocabulary)
+        if len(own.predicates) == len(vocabulary.predicates):
+            return own
+        return replace(own, predicates=derive_groups(training_scenes(graphs), own.predicates))
     shipped = [_fit(_shipped(name), vocabulary) for name in SHIPPED]
     complete = [one for one in shipped if len(one.predicates) == len(vocabulary.predicates)]
     if complete:
@@ -63,8 +71,7 @@ def _read(file: Path) -> Hierarchy:
     groups = load_json(file, _Groups)
     predicates: dict[str, str] = {}
     for spelling, names in groups.predicates.items():
-        if (group := label_key(spelling)) not in PREDICATE_GROUPS:
-            raise InputError(f"{file}: {InputError.unknown('group', spelling, PREDICATE_GROUPS)}")
+        group = _group(spelling, file)
         for name in names:
             if (earlier := predicates.setdefault(_key(name), group)) != group:
                 raise InputError.at(file, f"predicate {name!r}", f"is both {earlier} and {group}")
@@ -73,6 +80,12 @@ def _read(file: Path) -> Hierarchy:
         for key in dict.fromkeys(map(_key, names)):
             classes[key] = (*classes.get(key, ()), group)
     return Hierarchy(predicates, classes)
+
+
+def _group(spelling: str, source: object) -> str:
+    if (group := label_key(spelling)) not in PREDICATE_GROUPS:
+        raise InputError(f"{source}: {InputError.unknown('group', spelling, PREDICATE_GROUPS)}")
+    return group
 
 
 def _fit(keyed: Hierarchy, vocabulary: Vocabulary) -> Hierarchy:

@@ -17,7 +17,7 @@ from lfsgg_core.datasets.formats import split_in_name
 from lfsgg_core.datasets.joins import ObjectRows, RelationRows, join, look_up
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import PhotoFinder, usual_folders
-from lfsgg_core.datasets.records import Box, Name, Side, decode_each, load_json, top_level_keys
+from lfsgg_core.datasets.records import Box, Name, Side, decode_each, load_outline, top_level_keys
 from lfsgg_core.errors import InputError, OnProblem
 from lfsgg_core.graph import PREDICATE
 from lfsgg_core.vocabulary import LabelIds
@@ -123,7 +123,7 @@ def _relabel(used: NDArray, categories: list[_Category], labels: LabelIds) -> ND
 
 
 def _read_part(file: Path, on_problem: OnProblem) -> Part:
-    content = load_json(file, _File)
+    content = load_outline(file, _File)
     if content.rel_annotations is None:
         for key in sorted(top_level_keys(file) - {"rel_categories"}):
             if key.lower().startswith(("rel", "triplet")):

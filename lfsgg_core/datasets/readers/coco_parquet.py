@@ -14,6 +14,7 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.flat import Scene
 from lfsgg_core.datasets.formats import split_in_name
 from lfsgg_core.datasets.joins import ObjectRows, RelationRows
+from lfsgg_core.datasets.limits import check_numbers
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import plain_name, usual_folders
 from lfsgg_core.datasets.readers.coco import Categories, Part, assemble
@@ -22,6 +23,7 @@ from lfsgg_core.errors import InputError
 from lfsgg_core.files import atomic_path
 
 CATEGORIES_FILE = "categories.json"
+MAX_ROW_GROUP_BYTES = 2 * 2**30  # unpacked, with its photos
 
 _COLUMNS = ["image_id", "file_name", "width", "height", "objects", "relations"]
 
@@ -64,16 +66,27 @@ def _write_photo(target: Path, content: bytes) -> None:
 
 @contextmanager
 def _opened(shard: Path | IO[bytes]) -> Iterator[pq.ParquetFile]:
+    name = shard if isinstance(shard, Path) else shard.name
     try:
         with pq.ParquetFile(shard) as parquet:
-            if lacking := [name for name in _COLUMNS if name not in parquet.schema_arrow.names]:
+            if lacking := [one for one in _COLUMNS if one not in parquet.schema_arrow.names]:
                 raise KeyError(f"no column {lacking[0]}")
+            _check_size(name, parquet.metadata)
             yield parquet
     except InputError:
         raise
     except (pa.ArrowException, KeyError, ValueError, TypeError) as error:
-        name = shard if isinstance(shard, Path) else shard.name
         raise InputError(f"{name}: not a COCO-style Parquet file ({error})") from None
+
+
+def _check_size(name: object, metadata: pq.FileMetaData) -> None:
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    if any(group.total_byte_size > MAX_ROW_GROUP_BYTES for group in groups):
+        raise InputError(
+            f"{name}: a row group is over the limit of {MAX_ROW_GROUP_BYTES >> 30} GiB unpacked"
+        )
+    columns = range(metadata.num_columns)
+    check_numbers(name, sum(group.column(i).num_values for group in groups for i in columns))
 
 
 def _read_part(file: Path, categories: Categories) -> Part:

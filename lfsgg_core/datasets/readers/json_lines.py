@@ -5,21 +5,14 @@ from pathlib import Path
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.formats import split_in_name
-from lfsgg_core.datasets.jsonl import read_jsonl
+from lfsgg_core.datasets.jsonl import read_jsonl_files
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import PhotoFinder
 
 
 def read(files: list[Path], options: ReadOptions) -> Graphs:
-    if len(files) == 1:
-        graphs = read_jsonl(files[0], on_problem=options.on_problem)
-    else:
-        scenes = (
-            replace(graph, split=graph.split or split_in_name(file))
-            for file in files
-            for graph in read_jsonl(file, on_problem=options.on_problem)
-        )
-        graphs = Graphs.of(scenes, str(files[0].parent))
+    splits = {file: split_in_name(file) if len(files) > 1 else None for file in files}
+    graphs = read_jsonl_files(splits, options.on_problem)
     if options.images is None:
         return graphs
     find = PhotoFinder([], options)

@@ -9,6 +9,7 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.flat import Scene
 from lfsgg_core.datasets.formats import split_in_name
 from lfsgg_core.datasets.joins import ObjectRows, RelationRows, join
+from lfsgg_core.datasets.limits import check_csv_lines
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import PhotoFinder, usual_folders
 from lfsgg_core.errors import InputError, OnProblem
@@ -94,6 +95,7 @@ def _read_rows(file: Path, names: dict[str, str], on_problem: OnProblem) -> pd.D
 
 
 def _read_csv(file: Path, **settings: object) -> pd.DataFrame:
+    check_csv_lines(file)
     try:
         return pd.read_csv(
             file,

@@ -11,7 +11,7 @@ from lfsgg_core.datasets.flat import Scene, SceneCollector
 from lfsgg_core.datasets.formats import split_in_name
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import usual_folders
-from lfsgg_core.datasets.records import Index, Name, decode_each, load_json
+from lfsgg_core.datasets.records import Index, Name, decode_each, load_json, load_outline
 from lfsgg_core.errors import InputError
 from lfsgg_core.vocabulary import LabelIds
 
@@ -45,7 +45,7 @@ def read(files: list[Path], options: ReadOptions) -> Graphs:
         raise InputError("--camera must be from 1 to 6")
     classes, predicates, collector = LabelIds(CLASSES), LabelIds(PREDICATES), SceneCollector()
     for file in files:
-        split, raws = split_in_name(file), enumerate(load_json(file, _File).scans, start=1)
+        split, raws = split_in_name(file), enumerate(load_outline(file, _File).scans, start=1)
         for number, scan in decode_each(file, raws, _Scan, options.on_problem):
             if not str(scan.scan).isdecimal():
                 options.on_problem(InputError.at(file, f"entry {number}", "scan is not a number"))

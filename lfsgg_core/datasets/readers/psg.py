@@ -8,7 +8,7 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.flat import Scene, SceneCollector
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import PhotoFinder, usual_folders
-from lfsgg_core.datasets.records import Box, Index, Name, Side, decode_each, load_json
+from lfsgg_core.datasets.records import Box, Index, Name, Side, decode_each, load_outline
 from lfsgg_core.datasets.splits import TEST, TRAIN, VAL
 
 
@@ -43,7 +43,7 @@ class _Image(msgspec.Struct):
 
 def read(files: list[Path], options: ReadOptions) -> Graphs:
     file, collector = files[0], SceneCollector()
-    content = load_json(file, _File)
+    content = load_outline(file, _File)
     # The challenge's training file calls its validation images test images.
     held_out = VAL if file.stem == "psg_train_val" else TEST
     splits = dict.fromkeys(map(str, content.test_image_ids), held_out)

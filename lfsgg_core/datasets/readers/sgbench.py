@@ -9,7 +9,7 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.flat import Scene, SceneCollector
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.readers.psg import Labels
-from lfsgg_core.datasets.records import Box, Index, decode_each, load_json
+from lfsgg_core.datasets.records import Box, Index, decode_each, load_outline
 from lfsgg_core.errors import InputError
 
 _Triplets = list[tuple[Index, Index, Index]]  # subject, object, predicate; best first
@@ -43,7 +43,7 @@ class _Image(msgspec.Struct):
 def read(files: list[Path], options: ReadOptions) -> Graphs:
     file, collector = files[0], SceneCollector()
     classes, predicates = _names(file, options.truth)
-    raws = enumerate(load_json(file, _File).images, start=1)
+    raws = enumerate(load_outline(file, _File).images, start=1)
     for _, image in decode_each(file, raws, _Image, options.on_problem):
         triplets = image.triplets
         if options.unconstrained and image.ng_triplets:
@@ -61,7 +61,7 @@ def read(files: list[Path], options: ReadOptions) -> Graphs:
 
 def _names(file: Path, truth: Graphs | None) -> tuple[Sequence[str], Sequence[str]]:
     if (beside := file.with_name("psg.json")).is_file():
-        labels = load_json(beside, Labels)
+        labels = load_outline(beside, Labels)
         return labels.classes, labels.predicate_classes
     # A truth without boxes came through a table, which does not keep the order of the labels.
     if truth is None or all(graph.boxes is None for graph in truth):

@@ -13,6 +13,7 @@ from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.flat import FlatScenes, Scene, starts_of
 from lfsgg_core.datasets.images import image_size
 from lfsgg_core.datasets.joins import look_up
+from lfsgg_core.datasets.limits import check_numbers
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.photos import PhotoFinder, usual_folders
 from lfsgg_core.datasets.records import Index, Name, Side, load_json
@@ -105,10 +106,14 @@ def _load_arrays(file: Path) -> tuple[dict[str, NDArray], int]:
         with h5py.File(file, "r", locking=False) as store:  # locks fail on read-only shares
             scale = 512 if "boxes_512" in store and "boxes_1024" not in store else 1024
             columns = (*_PER_IMAGE, "labels", "predicates")
+            needed = (*columns, "relationships", f"boxes_{scale}")
+            check_numbers(file, sum(store[key].size for key in needed))
             arrays = {key: store[key][()].ravel().astype(np.int64) for key in columns}
             arrays["relationships"] = store["relationships"][()].reshape(-1, 2).astype(np.int64)
             arrays["boxes"] = store[f"boxes_{scale}"][()].reshape(-1, 4)
-    except (OSError, KeyError, ValueError, TypeError) as error:
+    except InputError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{file}: not an HDF5 file in the VG150 layout ({error})") from None
     for keys in (_PER_IMAGE, ("labels", "boxes"), ("predicates", "relationships")):
         if len({len(arrays[key]) for key in keys}) > 1:

@@ -1,8 +1,9 @@
 """A triplet table's header, and the escape that keeps a cell from running as a formula."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from itertools import islice
 
 from lfsgg_core.errors import InputError
 
@@ -10,6 +11,9 @@ REQUIRED = ("image", "subject", "predicate", "object")
 OPTIONAL = ("split", "score")
 COLUMNS = REQUIRED + OPTIONAL
 UNUSED = "(unused)"  # stands for the image in a row that only names a predicate
+HEADER_WITHIN = 50  # rows
+
+Row = tuple[int, list[str]]  # its number as a spreadsheet shows it, and its cells
 
 # Letters only, and the likeliest first.
 _TITLES = {
@@ -34,6 +38,12 @@ def find_columns(cells: Sequence[str]) -> dict[str, int]:
         for column, spellings in _TITLES.items()
         if (title := next((one for one in spellings if one in titles), None))
     }
+
+
+def header_likeness(rows: Iterable[Row]) -> int:
+    """The most required columns that one of the first rows names."""
+    top = islice(rows, HEADER_WITHIN)
+    return max((len(find_columns(cells).keys() & REQUIRED) for _, cells in top), default=0)
 
 
 def check_header(cells: Sequence[str]) -> None:

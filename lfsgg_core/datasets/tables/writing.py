@@ -4,6 +4,8 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.splits import SPLITS, standard_split
 from lfsgg_core.datasets.tables.columns import COLUMNS, OPTIONAL, UNUSED, escape
@@ -26,6 +28,8 @@ def write_table(graphs: Graphs, path: Path) -> list[str]:
     rows: list[_Row] = []
     lost: dict[str, None] = {}
     for graph in graphs:
+        if graph.scores is not None and not np.isfinite(graph.scores).all():
+            raise InputError.at(path, f"scene {graph.id!r}", "a score is not a finite number")
         rows.extend(_rows(graph, doubtful))
         lost.update(dict.fromkeys(_losses(graph, path)))
     # Some metrics average over the whole vocabulary.

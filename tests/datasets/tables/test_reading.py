@@ -88,6 +88,8 @@ def test_a_table_gives_the_same_graphs_however_it_was_saved(table, form):
 def test_another_encoding_can_be_named(table):
     path = table((HEADER + "7.jpg,кот,на,столе\n").encode("cp1251"))
 
+    with pytest.raises(InputError, match="name its --encoding"):
+        read_graphs(path)
     assert triplets(path, encoding="cp1251") == {"7.jpg": [("кот", "на", "столе")]}
 
 
@@ -120,6 +122,7 @@ def test_a_workbook_with_two_tables_asks_which(tmp_path):
         ("9.jpg,man,wearing,#N/A", "holds the spreadsheet error #N/A"),
         ('9.jpg,man,wearing,"hat\n9.jpg,man,on,horse', "a quotation mark is never closed"),
         ("Total,,,", "'Total' is no photo"),
+        ("-" * 70 + " end", "'---"),
         ("9.jpg;man;wearing;hat", "'9.jpg;man;wearing;hat' is no photo"),
     ],
 )
@@ -145,6 +148,7 @@ def test_no_bad_row_is_dropped_silently(table, problems_of, row, cause):
         ("1.jpg,man,on,horse\n" + CLEAN, "row 1: stands above the header"),
         (b"PK\x03\x04", "this is a workbook"),
         (CLEAN.encode("utf-16-le"), "name its --encoding"),
+        (CLEAN.encode() + "9.jpg,café,on,corner".encode("cp1252"), "name its --encoding"),
     ],
 )
 def test_a_table_that_cannot_be_understood_says_why(table, content, message):
@@ -208,6 +212,12 @@ def test_a_split_may_be_spelt_out_and_given_once_for_a_photo(table):
     rows = "7.jpg,man,on,horse,\n7.jpg,man,in,hat,Validation\n8.jpg,man,in,hat,\n"
 
     assert read_graphs(table(HEADER.replace("\n", ",split\n") + rows)).splits == ["val", None]
+
+
+def test_the_rows_of_a_photo_need_not_be_together(table):
+    first, second, third = CLEAN.splitlines(keepends=True)[1:]
+
+    assert triplets(table(HEADER + first + third + second)) == GRAPHS
 
 
 def test_one_table_for_each_split_is_one_dataset(table, tmp_path):

@@ -97,6 +97,13 @@ def test_a_split_that_a_table_cannot_name_is_refused(tmp_path):
         write_graphs([replace(SceneGraph.from_triplets([]), split="zero-shot")], tmp_path / "a.csv")
 
 
+def test_a_score_that_could_not_be_read_back_is_refused(tmp_path):
+    graph = SceneGraph.from_triplets([("a", "on", "b")], scores=[-np.inf])
+
+    with pytest.raises(InputError, match="a score is not a finite number"):
+        write_graphs([graph], tmp_path / "a.csv")
+
+
 def test_ids_that_a_table_would_merge_are_refused_and_the_old_file_stays(tmp_path):
     (tmp_path / "a.csv").write_text("old")
 
