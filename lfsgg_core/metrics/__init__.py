@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterable
 from importlib import import_module
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -17,6 +18,7 @@ from lfsgg_core.metrics.pairing import Pairing, Scenes
 __all__ = ["BOX_PROTOCOLS", "PROTOCOLS", "BoxHits", "Evaluation", "box_hits", "box_iou", "evaluate"]
 
 MAX_K = 10**9
+MAX_CUT_OFFS = 100  # each is matched anew, and has sums of its own
 
 # Each module has `score(pairing, *, its options) -> Figures`, and is imported when asked for.
 PROTOCOLS = {
@@ -78,7 +80,9 @@ def evaluate(
 
 
 def _cut_offs(k: int | Iterable[int]) -> tuple[int, ...]:
-    values = list(k) if isinstance(k, Iterable) else [k]
+    values = list(islice(k, MAX_CUT_OFFS + 1)) if isinstance(k, Iterable) else [k]
+    if len(values) > MAX_CUT_OFFS:
+        raise InputError(f"k is over the limit of {MAX_CUT_OFFS} cut-offs")
     if not values or not all(
         isinstance(value, Integral) and 1 <= int(value) <= MAX_K for value in values
     ):

@@ -13,6 +13,7 @@ Boxes = NDArray[np.float32]  # [..., 4] x1, y1, x2, y2
 Size = tuple[float, float]
 
 _LARGEST_FRACTION = 2  # above 1, since a detector's boxes may overhang the image
+_LARGEST_COORDINATE = 1e9  # areas are float32
 _UNSCALED = (1.0, 1.0)
 _UNBOUNDED = (np.inf, np.inf)
 
@@ -81,6 +82,9 @@ def _boxes(stack: Stack, source: str) -> NDArray[np.float64]:
     def scenes_with(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.bincount(owner, marks.any(axis=1), len(stack)) > 0
 
+    if (vast := scenes_with(np.abs(boxes) > _LARGEST_COORDINATE)).any():
+        cause = f"a box has a coordinate over the limit of {_LARGEST_COORDINATE:,.0f}"
+        raise refusal(int(vast.argmax()), cause)
     # Read as pixels, unmarked fractions would all overlap each other and never a real box.
     marked = np.array([graph.fractional_boxes for graph in stack.graphs])
     large = scenes_with(boxes >= _LARGEST_FRACTION)

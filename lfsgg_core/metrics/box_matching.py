@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lfsgg_core.errors import InputError
 from lfsgg_core.metrics.box_frames import Boxes, shared_frame
 from lfsgg_core.metrics.stack import Stack
 
 MIN_IOU = 0.5
 NEVER = np.iinfo(np.intp).max  # the rank of a true row that nothing hits
+MAX_COMPARISONS = 50_000_000  # in one scene, of a true and a ranked relation with one predicate
 _PAIRS_A_BLOCK = 250_000
 
 Rows = NDArray[np.intp]
@@ -44,7 +46,7 @@ class BoxMatcher:
         sources: tuple[str, str] = ("truth", "prediction"),
         same_class: SameClass = np.equal,
     ) -> None:
-        self._truth, self._same_class = truth, same_class
+        self._truth, self._same_class, self._source = truth, same_class, sources[1]
         self._frame = shared_frame(truth, prediction, sources)
         keys = _scene_and_predicate(truth)
         self._order = np.argsort(keys, kind="stable")
@@ -72,6 +74,10 @@ class BoxMatcher:
         truth, keys = self._truth, _scene_and_predicate(ranked)
         starts = np.searchsorted(self._sorted_keys, keys)
         counts = np.searchsorted(self._sorted_keys, keys, side="right") - starts
+        if (crowded := np.bincount(ranked.scene, counts) > MAX_COMPARISONS).any():
+            cause = f"its relations need over the limit of {MAX_COMPARISONS:,} comparisons; lower k"
+            scene = truth.graphs[int(crowded.argmax())]
+            raise InputError.at(self._source, f"scene {scene.id!r}", cause)
         block_starts = np.flatnonzero(np.diff(counts.cumsum() // _PAIRS_A_BLOCK)) + 1
         for block in np.split(np.arange(len(keys)), block_starts):
             sizes = counts[block]

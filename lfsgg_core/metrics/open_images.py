@@ -1,5 +1,6 @@
 """Protocol `open-images`: R@50, weighted mean average precision, and their weighted sum."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
@@ -19,13 +20,13 @@ NEGLIGIBLE_SCORE = 1e-5
 SCORE_WEIGHTS = {"R@50": 0.2, "wmAP_rel": 0.4, "wmAP_phr": 0.4}
 
 # What average precision needs of each candidate, kept until every image has been seen.
-_DETECTION = np.dtype([("predicate", "i4"), ("score", "f8"), ("rel", "?"), ("phr", "?")])
+_DETECTION = np.dtype([("score", "f8"), ("rel", "?"), ("phr", "?")])
 
 
 def score(pairing: Pairing) -> Figures:
     """The research protocol of Open Images V6, as PySGG computes it."""
     recall = Recall(pairing, [RECALL_K], pooled=True, pooled_predicates=True)
-    detections = [np.empty(0, _DETECTION)]
+    detections: dict[int, bytearray] = defaultdict(bytearray)  # by predicate; these grow in place
     unscored = negligible = 0
     for truth, prediction in pairing.chunks(ranking=partial(contenders, k=PER_IMAGE)):
         matcher = BoxMatcher(truth, prediction, pairing.sources)
@@ -34,15 +35,16 @@ def score(pairing: Pairing) -> Figures:
         ranked = ranked.select(kept)
         recall.add(truth, matcher.first_hits(ranked)[:, None] < RECALL_K)
         found = np.empty(len(ranked.scene), _DETECTION)
-        found["predicate"], found["score"] = ranked.predicates, scores[kept]
+        found["score"] = scores[kept]
         found["rel"] = _true_positives(matcher, ranked, matcher.relation_iou)
         found["phr"] = _true_positives(matcher, ranked, matcher.phrase_iou)
-        detections.append(found)
+        for predicate in np.unique(ranked.predicates).tolist():
+            detections[predicate] += found[ranked.predicates == predicate].tobytes()
         negligible += int((~kept).sum())
         unscored += sum(g.scores is None and len(g.relations) > 0 for g in prediction.graphs)
 
     figures = recall.figures(("R",))
-    _add_average_precisions(figures, np.concatenate(detections), pairing)
+    _add_average_precisions(figures, detections, pairing)
     figures.metrics["score"] = sum(figures.metrics[key] * w for key, w in SCORE_WEIGHTS.items())
     figures.counts["relations_dropped_for_a_negligible_score"] = negligible
     figures.notes += [
@@ -88,14 +90,16 @@ def _true_positives(
     return (claim >= 0) & (occurrence(claim) == 0)
 
 
-def _add_average_precisions(figures: Figures, detections: NDArray, pairing: Pairing) -> None:
-    detections = detections[np.lexsort((-detections["score"], detections["predicate"]))]
-    predicates = pairing.vocabulary.predicate_ids(figures.per_predicate)
-    starts, ends = np.searchsorted(detections["predicate"], [predicates, predicates + 1])
+def _add_average_precisions(
+    figures: Figures, detections: dict[int, bytearray], pairing: Pairing
+) -> None:
+    predicates = pairing.vocabulary.predicate_ids(figures.per_predicate).tolist()
+    rows = figures.per_predicate.values()
+    for predicate, row in zip(predicates, rows, strict=True):
+        found = np.frombuffer(detections[predicate], _DETECTION)
+        order = np.argsort(-found["score"], kind="stable")
+        for kind in "rel", "phr":
+            row[f"AP_{kind}"] = average_precision(found[kind][order], int(row["true_relations"]))
     for kind in "rel", "phr":
-        weighted = 0.0
-        for row, start, end in zip(figures.per_predicate.values(), starts, ends, strict=True):
-            support = int(row["true_relations"])
-            row[f"AP_{kind}"] = average_precision(detections[kind][start:end], support)
-            weighted += support * row[f"AP_{kind}"]
+        weighted = sum(row["true_relations"] * row[f"AP_{kind}"] for row in rows)
         figures.metrics[f"wmAP_{kind}"] = float(ratio(weighted, figures.counts["true_relations"]))

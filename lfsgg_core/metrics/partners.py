@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -26,11 +27,32 @@ class _Name(NamedTuple):
         stem = photo_stem(file)
         return cls(tuple(reversed(folders)), stem, file[len(stem) :])
 
-    def fits(self, other: "_Name") -> bool:
-        """Either may leave out the suffix or outer folders, but they must not disagree."""
-        suffixes = {self.suffix, other.suffix} - {""}
-        folders = zip(self.folders, other.folders, strict=False)
-        return self.stem == other.stem and len(suffixes) < 2 and all(a == b for a, b in folders)
+
+_Index = dict[tuple[str, tuple[str, ...]], list[tuple[int, _Name]]]
+
+
+class _Strays:
+    """Predictions whose ids are no true scene's, indexed so that a look-up does not scan them."""
+
+    def __init__(self) -> None:
+        self.stems: set[str] = set()
+        # By stem and folders: those with just these folders, and those that may name outer ones.
+        self._just: _Index = defaultdict(list)
+        self._or_more: _Index = defaultdict(list)
+
+    def add(self, position: int, name: _Name) -> None:
+        self.stems.add(name.stem)
+        self._just[name.stem, name.folders].append((position, name))
+        for depth in range(len(name.folders) + 1):
+            self._or_more[name.stem, name.folders[:depth]].append((position, name))
+
+    def fitting(self, own: _Name) -> Iterator[tuple[int, _Name]]:
+        """Either name may leave out the suffix or outer folders, but they must not disagree."""
+        keys = [(own.stem, own.folders[:depth]) for depth in range(len(own.folders))]
+        fewer = (stray for key in keys for stray in self._just.get(key, ()))
+        for position, name in chain(self._or_more.get((own.stem, own.folders), ()), fewer):
+            if len({own.suffix, name.suffix} - {""}) < 2:
+                yield position, name
 
 
 def find_partners(truths: Graphs, predictions: Graphs) -> tuple[NDArray[np.int32], int]:
@@ -56,20 +78,17 @@ def _respellings(
     truths: Graphs, ids: SceneIds, partners: NDArray[np.int32]
 ) -> Iterator[tuple[int, int]]:
     """Each (truth, prediction) where an id that is no true scene's fits one's id or photo."""
-    strays: dict[str, list[int]] = defaultdict(list)
-    is_stray = np.ones(len(ids), dtype=bool)
+    strays, is_stray = _Strays(), np.ones(len(ids), dtype=bool)
     is_stray[partners[partners != ABSENT]] = False
     for stray in np.flatnonzero(is_stray).tolist():
-        strays[_Name.of(ids[stray]).stem].append(stray)
-    for truth, scene_id in enumerate(truths.ids if strays else ()):
+        strays.add(stray, _Name.of(ids[stray]))
+    for truth, scene_id in enumerate(truths.ids if strays.stems else ()):
         own, taken = _Name.of(scene_id), partners[truth] != ABSENT
-        for stray in strays.get(own.stem, ()):
-            name = _Name.of(ids[stray])
+        for stray, name in strays.fitting(own):
             # Beside a prediction for `7.jpg`, one for `june/7.jpg` is of another photo.
-            if own.fits(name) and not (taken and own.folders != name.folders):
+            if not taken or own.folders == name.folders:
                 yield truth, stray
-        for photo in () if taken or own.stem in strays else truths.load(truth).images[:1]:
-            own = _Name.of(photo.as_posix())
-            for stray in strays.get(own.stem, ()):
-                if (name := _Name.of(ids[stray])).suffix and own.fits(name):
+        for photo in () if taken or own.stem in strays.stems else truths.load(truth).images[:1]:
+            for stray, name in strays.fitting(_Name.of(photo.as_posix())):
+                if name.suffix:
                     yield truth, stray

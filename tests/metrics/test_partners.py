@@ -39,6 +39,12 @@ def test_a_photos_file_name_finds_its_scene_but_a_bare_number_does_not():
     assert not paired(truth, "12")
 
 
+def test_frames_of_one_name_pair_by_their_folders():
+    truths = [scene(f"video{n}/0.jpg", f"verb {n}") for n in range(30)]
+    predictions = [scene(f"all/video{n}/0", f"verb {n}") for n in reversed(range(30))]
+    assert evaluate(truths, predictions).metrics["R@20"] == 1
+
+
 def test_an_exact_id_is_never_lent_to_another_scene():
     truths = [scene("7", split="train"), scene("7.jpg", split="test"), scene("8", split="test")]
     assert evaluate(truths, [scene("7"), scene("8")]).metrics["R@20"] == 0.5
