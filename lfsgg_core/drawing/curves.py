@@ -14,10 +14,10 @@ _MARKERS = "osD^v"
 
 
 @plot_style()
-def training_curves(losses: Curves, validation: Curves) -> Plot:
+def training_curves(losses: Curves, validation: Curves, finished: bool = True) -> Plot:
     """Each term of the loss, beside the validation figures, which are fractions."""
     plot = Plot(figsize=(8.4, 2.9))
-    left, right = plot.subplots(1, 2, sharex=True)
+    left, right = plot.subplots(1, 2, sharex=True, gridspec_kw={"wspace": 0.05})
     for number, (name, points) in enumerate(_by_name(losses).items()):
         line = "solid" if number < 7 else "dashed"  # the palette has seven colours
         left.plot(
@@ -30,7 +30,7 @@ def training_curves(losses: Curves, validation: Curves) -> Plot:
         log_scale(left)
         left.set_ylim(bottom=max(min(values), max(values) / 1e4) / 1.5)
     else:
-        left.set_ylim(bottom=0)
+        left.set_ylim(0, 1.08 * max(values, default=1))
     left.set(title="Training loss", xlabel="epoch", xlim=(0, None))
     best = max((value for own in validation.values() for value in own.values()), default=0)
     right.set(title="Validation", xlabel="epoch", ylim=(0, min(1, 1.15 * best + 0.01)))
@@ -40,7 +40,8 @@ def training_curves(losses: Curves, validation: Curves) -> Plot:
     if validation:
         _legend(right)
     else:
-        right.text(0.5, 0.5, "not scored", color=GREY, ha="center", transform=right.transAxes)
+        note = "not scored" if finished else "not scored yet"
+        right.text(0.5, 0.5, note, color=GREY, ha="center", transform=right.transAxes)
         right.set_yticks([])
     return plot
 

@@ -22,6 +22,9 @@ from lfsgg_core.suite.outputs import KEY, UNATTENDED
 # Called with the cells done, their total, and any word from the running one.
 OnProgress = Callable[[int, int, str], None]
 
+# A cell may train for days. The defaults for the others, 60 s and 4 s, are short for a busy node.
+_TIMEOUTS = {"timeout": None, "startup_timeout": 600, "iopub_timeout": 600}
+
 
 class NotebookError(InputError):
     """A notebook stopped. The message names it, the cell and the cause."""
@@ -106,7 +109,7 @@ class _Engine(Engine):
             # Socket files need no network, and no other user of the machine can open them.
             sockets = {"transport": "ipc", "ip": f"{scratch}/k"} if os.name == "posix" else {}
             kernel = _OwnInterpreter(connection_file=f"{scratch}/kernel.json", **sockets)
-            client = _Client(manager, kernel, timeout=None, on_cell_execute=session.enter)
+            client = _Client(manager, kernel, on_cell_execute=session.enter, **_TIMEOUTS)
             client.session = session
             # An empty profile, so that the user's IPython start-up files change nothing.
             environment = os.environ | {"IPYTHONDIR": scratch, UNATTENDED: "1"}

@@ -9,7 +9,7 @@ import nbformat
 
 from lfsgg_core.files import atomic_path
 from lfsgg_core.suite.catalogue import NOTEBOOKS
-from lfsgg_core.suite.folder import check_ours
+from lfsgg_core.suite.folder import claim
 from lfsgg_core.suite.study import Study
 
 _PATH_SETTINGS = ("hierarchy", "suite.baselines", "suite.photos", "suite.reading.images")
@@ -17,7 +17,7 @@ _PATH_SETTINGS = ("hierarchy", "suite.baselines", "suite.photos", "suite.reading
 
 def prepare_lab(folder: Path, study: Study) -> str:
     """Copy the notebooks, set to this study. Returns what to tell the user."""
-    check_ours(study.out)
+    claim(study.out)  # first, since the copies may go inside it
     # A kernel starts in the notebooks' folder, where the paths as they were typed mean nothing.
     parameters = study.parameters
     parameters["overrides"] = study.overrides | {
@@ -25,8 +25,11 @@ def prepare_lab(folder: Path, study: Study) -> str:
         for name, value in study.settings.flat().items()
         if name in _PATH_SETTINGS and value
     }
-    for name in ("out", "data", *["preset"] * study.preset.lower().endswith(".toml")):
-        parameters[name] = parameters[name] and _absolute(parameters[name])
+    parameters["out"] = _absolute(parameters["out"])
+    if study.data:
+        parameters["data"] = _absolute(parameters["data"])
+    if study.preset.lower().endswith(".toml"):
+        parameters["preset"] = _absolute(study.preset)
     kept = len(NOTEBOOKS) - len(copy_notebooks(folder, parameters))
     already = f"; {kept} were there already, and keep their own parameters" * bool(kept)
     return f"The notebooks are in {folder}{already}"

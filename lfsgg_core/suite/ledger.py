@@ -51,8 +51,11 @@ class Ledger(msgspec.Struct):
     def executed(self, out: Path, notebook: str) -> Path:
         return out / "notebooks" / f"{self.name}-{notebook}.ipynb"
 
+    def path(self, out: Path) -> Path:
+        return out / "studies" / f"{self.name}.json"
+
     def save(self, out: Path) -> None:
-        with atomic_path(out / "studies" / f"{self.name}.json") as scratch:
+        with atomic_path(self.path(out)) as scratch:
             scratch.write_bytes(msgspec.json.format(msgspec.json.encode(self)))
 
 

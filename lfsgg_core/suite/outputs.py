@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import Any
 
-from IPython.display import display
+from IPython.display import DisplayHandle, display
 
 from lfsgg_core.drawing.table import PLAIN_TEXT, Table
 from lfsgg_core.suite.exhibits import EXHIBITS
@@ -32,6 +32,24 @@ class Note:
     def _repr_html_(self) -> str:
         lead = f"<strong>{escape(self.lead)}</strong> " * bool(self.lead)
         return f'<p class="lfsgg-note {PLAIN_TEXT}">{lead}{escape(self.text)}</p>'
+
+
+class Status:
+    """One output that is rewritten while something takes long. The runner prints its text too."""
+
+    def __init__(self) -> None:
+        self._handle, self._shown = DisplayHandle(), False
+
+    def say(self, text: str) -> None:
+        self.show(Note(text), metadata={KEY: {"status": text}})
+
+    def show(self, item: object, **options: object) -> None:
+        (self._handle.update if self._shown else self._handle.display)(item, **options)
+        self._shown = True
+
+    def clear(self) -> None:
+        if self._shown:
+            self.show({"text/plain": ""}, raw=True, metadata={KEY: {"status": ""}})
 
 
 def show(key: str, *items: object, caption: str = "") -> None:

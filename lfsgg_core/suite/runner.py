@@ -11,8 +11,9 @@ from tqdm import tqdm
 from lfsgg_core.datasets.checks import refuse_bad_photos
 from lfsgg_core.digests import code_digest, digest, files_digest, scenes_digest
 from lfsgg_core.drawing import check_drawing
+from lfsgg_core.errors import InputError
 from lfsgg_core.suite.catalogue import NOTEBOOKS, Notebook, choose
-from lfsgg_core.suite.folder import check_ours, claim
+from lfsgg_core.suite.folder import check_ours, claim, sole_writer
 from lfsgg_core.suite.ledger import Entry, Ledger, Trained, describe_machine, read_ledgers
 from lfsgg_core.suite.report import write_report
 from lfsgg_core.suite.study import Study
@@ -20,6 +21,7 @@ from lfsgg_core.suite.trainings import Training
 from lfsgg_core.training.runs import CHECKPOINT, RECORD, read_record
 
 _LOG_SECONDS = 30  # between lines of progress, where there is no terminal for a bar
+_LONG_SECONDS = 600  # a notebook that took longer is reported at once, not only at the end
 
 
 class Runner:
@@ -38,8 +40,7 @@ class Runner:
             notebook.name: [] if study.lacks(*notebook.needs) else notebook.trainings(study)
             for notebook in notebooks
         }
-        self.ledger = read_ledgers(study.out).get(study.name) or Ledger(study.name)
-        self.ledger.notebooks = {notebook.name: self._entry(notebook) for notebook in notebooks}
+        self._read_ledger()
 
     def waiting(self) -> list[Notebook]:
         return [one for one in self.chosen if self.ledger.notebooks[one.name].state == "waiting"]
@@ -63,21 +64,39 @@ class Runner:
         if waiting := self.waiting():
             check_drawing()
             self._check_photos(waiting)
-        claim(self.study.out)
-        try:
-            for number, notebook in enumerate(self.chosen, start=1):
-                label = f"[{number}/{len(self.chosen)}] {notebook.name}"
-                entry = self.ledger.notebooks[notebook.name]
-                if notebook in waiting:
-                    self._execute(notebook, entry, label)
-                    self._save()
-                    _tell(f"{label}: done in {entry.seconds:.0f} s")
-                else:
-                    _tell(f"{label}: {entry.standing}")
-        finally:
-            self._save()
-            report = write_report(self.study.out)
+        out = self.study.out
+        claim(out)
+        with sole_writer(self.ledger.path(out), if_busy=self._refuse_second_command):
+            self._read_ledger()  # another command may have finished during the checks
+            self._save()  # so that no report takes a notebook that is being replaced for done
+            try:
+                for number, notebook in enumerate(self.chosen, start=1):
+                    self._bring_up_to_date(notebook, f"[{number}/{len(self.chosen)}]")
+            finally:
+                self._save()
+                report = write_report(out)
         return report
+
+    def _refuse_second_command(self) -> None:
+        raise InputError(
+            f"{self.study.out}: another `lfsgg reproduce` is running {self.study.name} here; "
+            "wait for it, or choose another --out"
+        )
+
+    def _bring_up_to_date(self, notebook: Notebook, place: str) -> None:
+        entry, label = self.ledger.notebooks[notebook.name], f"{place} {notebook.name}"
+        if entry.state != "waiting":
+            _tell(f"{label}: {entry.standing}")
+            return
+        self._execute(notebook, entry, label)
+        self._save()
+        _tell(f"{label}: done in {entry.seconds:,.0f} s")
+        if entry.seconds > _LONG_SECONDS:
+            write_report(self.study.out)
+
+    def _read_ledger(self) -> None:
+        self.ledger = read_ledgers(self.study.out).get(self.study.name) or Ledger(self.study.name)
+        self.ledger.notebooks = {one.name: self._entry(one) for one in self.notebooks}
 
     def _entry(self, notebook: Notebook) -> Entry:
         if reason := self.study.lacks(*notebook.needs):

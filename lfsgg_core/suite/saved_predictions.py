@@ -1,7 +1,10 @@
 """A run's predictions, kept in its folder so that none is computed twice."""
 
-from collections.abc import Mapping
+import shutil
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,14 +12,19 @@ import numpy as np
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.jsonl import read_jsonl, write_jsonl
 from lfsgg_core.digests import digest, scenes_digest
+from lfsgg_core.files import atomic_path
 from lfsgg_core.graph import SceneGraph
+from lfsgg_core.suite.folder import sole_writer
+from lfsgg_core.suite.outputs import Status
 from lfsgg_core.suite.predicting import highlights
 from lfsgg_core.training.runs import Run
 
 if TYPE_CHECKING:
     from lfsgg_core.models.base import Mode
 
-_HELD_IN_MEMORY = 2000  # scenes
+_PIECE = 2048  # scenes: the most that an interruption loses, and that are held in memory
+
+Predict = Callable[[Graphs], Iterable[SceneGraph]]
 
 
 def predicted(
@@ -25,14 +33,14 @@ def predicted(
     """One graph a scene. `changes` are model settings that need no new training."""
     settings = run.record.recipe.model.changed(changes or {})
     name = f"{mode or 'graphs'}-{digest(settings, scenes_digest(scenes))}.jsonl"
-    path = run.folder / "predictions" / name
-    if not path.exists():
+    model = cache(lambda: run.model_with(changes) if changes else run.model)
+
+    def predict(piece: Graphs) -> Iterable[SceneGraph]:
         from lfsgg_core.training.prediction import stream_predictions  # imports torch
 
-        model = run.model_with(changes) if changes else run.model
-        write_jsonl(stream_predictions(model, scenes, mode, cached=True), path)
-    graphs = read_jsonl(path)
-    return Graphs.of(list(graphs), name) if len(graphs) <= _HELD_IN_MEMORY else graphs
+        return stream_predictions(model(), piece, mode, cached=True)
+
+    return _kept(run.folder / "predictions" / name, scenes, predict)
 
 
 def with_shuffled_photos(scenes: Graphs, seed: int = 0) -> Graphs:
@@ -59,3 +67,37 @@ def confident(graph: SceneGraph, most: int = 6, share: float = 0.25) -> SceneGra
     if graph.scores is not None and len(graph.scores):
         graph = graph.select_relations(graph.scores >= share * graph.scores[0])
     return graph.without_unrelated_objects()
+
+
+def _kept(path: Path, scenes: Graphs, predict: Predict) -> Graphs:
+    if not path.exists():
+        with sole_writer(path.parent):
+            if not path.exists():
+                _write_in_pieces(path, scenes, predict)
+    saved = read_jsonl(path)
+    # The dataset, or the run, may have moved since.
+    graphs = replace(saved, load=lambda at: replace(saved.load(at), images=scenes[at].images))
+    return Graphs.of(list(graphs), path.name) if len(graphs) <= _PIECE else graphs
+
+
+def _write_in_pieces(path: Path, scenes: Graphs, predict: Predict) -> None:
+    """The pieces that an interrupted call has finished are not predicted again."""
+    if len(scenes) <= _PIECE:
+        write_jsonl(predict(scenes), path)
+        return
+    starts = range(0, len(scenes), _PIECE)
+    pieces = {start: path.with_suffix(f".{start}-{start + _PIECE}") for start in starts}
+    status = Status()
+    for start, piece in pieces.items():
+        if not piece.exists():
+            status.say(f"predicting: {start:,} of {len(scenes):,} scenes")
+            write_jsonl(predict(scenes[start : start + _PIECE]), piece)
+    with atomic_path(path) as scratch, scratch.open("wb") as whole:
+        for start, piece in pieces.items():
+            with piece.open("rb") as part:
+                if start:
+                    part.readline()  # the header, which the first piece has given
+                shutil.copyfileobj(part, whole)
+    for piece in pieces.values():
+        piece.unlink()
+    status.clear()

@@ -16,7 +16,7 @@ from lfsgg_core.errors import InputError
 from lfsgg_core.metrics import Evaluation
 from lfsgg_core.metrics.four_d_or import FEWEST_ENTITIES
 from lfsgg_core.metrics.pairing import Pairing
-from lfsgg_core.suite.folder import claim
+from lfsgg_core.suite.folder import claim, sole_writer
 from lfsgg_core.suite.launching import launch
 from lfsgg_core.suite.monitor import Monitor
 from lfsgg_core.suite.presets import load_preset
@@ -163,15 +163,9 @@ class Study:
     def trained(self, model: Model | Training, *, curves: bool = False) -> Run:
         """The finished run, which is trained or resumed first if need be."""
         training = self.training(model) if isinstance(model, str) else model
-        monitor = Monitor(training.name, curves)
+        monitor = Monitor(training, curves)
         if not training.finished:
-            start = self.trained(training.backbone).model.backbone if training.backbone else None
-            claim(self.out)
-            monitor.start()
-            if training.processes > 1:
-                launch(self.parameters, training.kind, training.processes, monitor.update)
-            else:
-                training.start(start, monitor.update)
+            self._train(training, monitor)
         run = load_run(training.folder)
         if training.parent == self.out / "runs":  # a paper's ablations would not fit in memory
             run = self._main_runs.setdefault(training.folder, run)
@@ -187,6 +181,19 @@ class Study:
                     link.unlink()
                 with suppress(OSError):  # Windows lets few users make links
                     link.symlink_to(training.folder.name, target_is_directory=True)
+
+    def _train(self, training: Training, monitor: Monitor) -> None:
+        start = self.trained(training.backbone).model.backbone if training.backbone else None
+        claim(self.out)
+        # JupyterLab, or a preset with the same recipe, may want this very run.
+        with sole_writer(training.folder, if_busy=monitor.wait):
+            if training.finished:
+                return
+            monitor.start()
+            if training.processes > 1:
+                launch(self.parameters, training.kind, training.processes, monitor.update)
+            else:
+                training.start(start, monitor.update)
 
     @property
     def _read_options(self) -> dict[str, Any]:

@@ -115,6 +115,14 @@ def schedule(planned: Trainings) -> str:
     )
 
 
+def _fewer(data: Data, count: int) -> Data:
+    """With only the first `count` training scenes; 0 keeps them all, and their digest."""
+    learning = [position for position, split in enumerate(data.scenes.splits) if split == TRAIN]
+    if not (unused := set(learning[count or len(learning) :])):
+        return data
+    return Data(data.scenes.select([i for i in range(len(data.scenes)) if i not in unused]))
+
+
 def _trainings(
     study: Study, model: Model, variants: Variants, dataset: Graphs, length: Schedule
 ) -> Trainings:
@@ -126,8 +134,9 @@ def _trainings(
             "min_steps": length.steps,
             "keep_best": "",
             "patience": 0,
+            "validations": 1,
+            "validation_scenes": _FEW_SCENES,
         }
-        shorter |= {"validations": 1, "validation_scenes": _FEW_SCENES}
     recipe = main.recipe.changed({f"training.{name}": value for name, value in shorter.items()})
     if model == "hiermotif":  # its retrained rows are PredCls, and ranked by the network alone
         plain = {"detector.enabled": False, "ranking.balance": 0, "ranking.prior_weight": 0}
@@ -136,9 +145,7 @@ def _trainings(
     if start:
         recipe = recipe.changed({"model.backbone.frozen": 1.0})
 
-    learning = [position for position, split in enumerate(dataset.splits) if split == TRAIN]
-    unused = set(learning[length.scenes or len(learning) :])
-    data = Data(dataset.select([i for i in range(len(dataset)) if i not in unused]))
+    data = _fewer(study.learned if dataset is study.dataset else Data(dataset), length.scenes)
     return {
         name: [
             Training(

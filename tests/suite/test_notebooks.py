@@ -162,6 +162,11 @@ def test_lab_sets_the_copies_to_the_study_and_keeps_a_students_work(tmp_path, mo
     assert (tmp_path / "lab/02-matching.ipynb").exists()
 
 
+def test_the_lab_may_be_inside_the_out_folder(tmp_path):
+    prepare_lab(tmp_path / "lab", Study("smoke", out=tmp_path))
+    assert Runner(Study("smoke", out=tmp_path)).waiting()
+
+
 @pytest.mark.slow
 def test_the_same_seed_gives_the_same_metrics_json(smoke_report, tmp_path, monkeypatch):
     monkeypatch.setenv("LFSGG_CACHE", str(tmp_path / "cache"))

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 
 import nbformat
 import pytest
@@ -12,8 +13,11 @@ from lfsgg_core import InputError
 from lfsgg_core.cli import app
 from lfsgg_core.suite import runner
 from lfsgg_core.suite.catalogue import NOTEBOOKS, Notebook, choose
+from lfsgg_core.suite.folder import claim, sole_writer
+from lfsgg_core.suite.monitor import Monitor
 from lfsgg_core.suite.runner import Runner
 from lfsgg_core.suite.study import Study
+from lfsgg_core.suite.trainings import Training
 
 STATE = """
 from lfsgg_core.suite.outputs import say
@@ -127,6 +131,43 @@ def test_a_folder_that_is_not_ours_is_left_alone(out):
     with pytest.raises(InputError, match="holds other files"):
         Study("smoke", out=out).trained("pix2sg")
     assert [path.read_text() for path in out.iterdir()] == ["my thesis"]
+
+
+SECOND_COMMAND = """
+import subprocess, sys
+from lfsgg_core.suite.outputs import say
+command = ["-m", "lfsgg_core", "reproduce", "--preset=smoke", "--only=1", "--out", out]
+say(subprocess.run([sys.executable, *command], capture_output=True, text=True).stderr)
+"""
+
+
+def test_a_second_command_for_the_same_study_is_refused_while_the_first_runs(write, out):
+    report = Runner(Study("smoke", out=out), notebooks=[write("1-a", SECOND_COMMAND)]).run()
+    assert "another `lfsgg reproduce` is running smoke here" in report.read_text()
+    assert [path.name for path in out.glob("notebooks/*.ipynb")] == ["smoke-1-a.ipynb"]
+
+
+def test_a_command_keeps_what_another_finished_while_it_was_checking(write, out):
+    both = [write("1-a", STATE.format("a")), write("2-b", STATE.format("b"))]
+    first, second = (Runner(Study("smoke", out=out), [name], both) for name in "ab")
+    first.run()
+    second.run()
+    assert waiting(both, out) == []
+
+
+def test_a_run_that_another_process_is_training_is_awaited(out, smoke_report, monkeypatch):
+    study, waits, runs = Study("smoke", out=out), threading.Event(), []
+    folder = study.training("pix2sg").folder
+    monkeypatch.setattr(Monitor, "wait", lambda self: waits.set())
+    monkeypatch.delattr(Training, "start")
+    claim(out)
+    with sole_writer(folder):
+        second = threading.Thread(target=lambda: runs.append(study.trained("pix2sg")))
+        second.start()
+        assert waits.wait(timeout=60)
+        shutil.copytree(smoke_report / "runs" / folder.name, folder)
+    second.join()
+    assert [run.folder for run in runs] == [folder]
 
 
 def test_drawing_and_every_photo_are_checked_before_anything_runs(out, tmp_path, monkeypatch):

@@ -9,14 +9,13 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lfsgg_core.datasets.tables.columns import escape
 from lfsgg_core.drawing.table import Table
 from lfsgg_core.files import atomic_path
 from lfsgg_core.suite.exhibits import PAPERS, Exhibit, exhibits_of
-from lfsgg_core.suite.folder import MARKER
+from lfsgg_core.suite.folder import MARKER, sole_writer
 from lfsgg_core.suite.ledger import Ledger, read_ledgers
 from lfsgg_core.suite.report.harvest import Harvest, Shown, harvest
 from lfsgg_core.suite.report.headlines import Headline, headlines
@@ -88,8 +87,8 @@ class Part:
 
 def write_report(out: Path) -> Path:
     """Make the report anew from the executed notebooks, and remove what it no longer has."""
-    with FileLock(out / f"{MARKER}.lock"):  # two presets may finish at once
-        listing = out / MARKER
+    index, listing = out / "index.html", out / MARKER
+    with sole_writer(index):  # two presets may finish at once
         earlier, written = listing.read_text(encoding="utf-8").splitlines(), []
         for name, content in _contents([_part(out, one) for one in read_ledgers(out).values()]):
             written.append(name)
@@ -100,7 +99,7 @@ def write_report(out: Path) -> Path:
             if (name := path.relative_to(out).as_posix()) in earlier and name not in written:
                 path.unlink()
         listing.write_text("\n".join(written), encoding="utf-8")
-    return out / "index.html"
+    return index
 
 
 def _part(out: Path, ledger: Ledger) -> Part:
