@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lfsgg_core.collection import Graphs
+from lfsgg_core.drawing.views.pairs import MOST_OBJECTS
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
 from lfsgg_core.metrics import box_hits
@@ -26,6 +28,7 @@ def doubtful_scene(truths: Iterable[SceneGraph], predictions: Iterable[SceneGrap
 
     Where it is sure and right, every factor is 1 and every candidates-a-pair rule gives the same
     recall. This prefers a scene in which a pair's second or third predicate is the true one.
+    Where all are too crowded for the views, it gives a part of one.
     """
     predicted = Graphs.of(predictions)
 
@@ -37,11 +40,18 @@ def doubtful_scene(truths: Iterable[SceneGraph], predictions: Iterable[SceneGrap
         helped = three.true_hit.sum() > one.true_hit.sum()
         return _crowding(truth), not helped, -(found * (1 - found)).sum()
 
-    return min(_candidates(truths), key=faults)
+    scene = min(_candidates(truths), key=faults)
+    if len(scene.labels) <= MOST_OBJECTS:
+        return scene
+    return scene.select_relations(_not_loops(scene)).top(6).without_unrelated_objects()
+
+
+def _not_loops(scene: SceneGraph) -> NDArray[np.bool_]:
+    return scene.relations[:, SUBJECT] != scene.relations[:, OBJECT]
 
 
 def _candidates(scenes: Iterable[SceneGraph]) -> list[SceneGraph]:
-    related = (s for s in scenes if (s.relations[:, SUBJECT] != s.relations[:, OBJECT]).any())
+    related = (scene for scene in scenes if _not_loops(scene).any())
     if not (candidates := list(islice(related, _CANDIDATES))):
         raise InputError("no scene relates two objects")
     return candidates
@@ -50,7 +60,7 @@ def _candidates(scenes: Iterable[SceneGraph]) -> list[SceneGraph]:
 def _crowding(scene: SceneGraph) -> int:
     """How far the scene is from 3 to 6 relations among at most 8 objects, with no loop."""
     relations = len(scene.relations)
-    loops = int((scene.relations[:, SUBJECT] == scene.relations[:, OBJECT]).sum())
+    loops = relations - int(_not_loops(scene).sum())
     return loops + max(len(scene.labels) - 8, 0) + max(relations - 6, 3 - relations, 0)
 
 

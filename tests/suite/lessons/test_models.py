@@ -117,3 +117,10 @@ def test_the_doubtful_scene_is_one_that_a_second_candidate_rescues(scenes):
     wrong[0, 1] = (wrong[0, 1] + 1) % len(unsure.vocabulary.predicates)
     guess = replace(unsure, relations=np.concatenate([wrong, unsure.relations]))
     assert lessons.doubtful_scene([sure, unsure], [guess, sure]).id == unsure.id
+
+
+def test_where_every_scene_is_crowded_a_part_of_one_is_taught(hiermotif, scene):
+    crowd = replace(scene, labels=np.tile(scene.labels, 9), boxes=np.tile(scene.boxes, (9, 1)))
+    part = lessons.doubtful_scene([crowd], [crowd])
+    assert len(part.relations) == len(scene.relations)
+    assert len(lessons.pairs(hiermotif, part).data["objects"]) <= len(scene.labels)
