@@ -34,7 +34,7 @@ from lfsgg_core.graph import SceneGraph, split_instance
 from lfsgg_core.scene_ids import ABSENT, SceneIds
 from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary, label_key
 
-_SCENE = msgspec.json.Decoder(SceneRecord)
+_SCENE = msgspec.json.Decoder(SceneRecord, strict=False)  # takes "0.9" for 0.9, and 1.0 for 1
 _HEADER = msgspec.json.Decoder(Header)
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _VERSION = msgspec.json.Decoder(Versioned)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from itertools import chain
 from math import isnan, nan
 from pathlib import Path
+from sys import float_info
 from typing import Annotated, Any
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, ValidationError, convert
 
 from lfsgg_core.datasets.limits import MAX_NAME, NAME_TOO_LONG, scene_excess
 from lfsgg_core.errors import InputError
@@ -19,6 +20,7 @@ VERSION = 1
 
 _Index = Annotated[int, Meta(ge=0)]
 _Pixels = Annotated[int, Meta(gt=0, lt=2**31)]
+_Finite = Annotated[float, Meta(ge=-float_info.max, le=float_info.max)]
 _NO_BOX = (nan, nan, nan, nan)
 
 
@@ -36,15 +38,15 @@ class Header(Versioned, omit_defaults=True):
 
 class ObjectRecord(Struct, omit_defaults=True, gc=False):
     label: str
-    box: tuple[float, float, float, float] | None = None
-    score: float | None = None
+    box: tuple[_Finite, _Finite, _Finite, _Finite] | None = None
+    score: _Finite | None = None
 
 
 class RelationRecord(Struct, omit_defaults=True, gc=False):
     subject: _Index
     predicate: str
     object: _Index
-    score: float | None = None
+    score: _Finite | None = None
     confidence: Any = None  # what other programs call the score
 
 
@@ -62,8 +64,8 @@ class SceneRecord(Struct, omit_defaults=True, kw_only=True, gc=False):
     def __post_init__(self) -> None:
         if self.relations and self.relations[0].confidence is not None:
             for relation in self.relations:
-                if relation.score is None and isinstance(relation.confidence, int | float):
-                    relation.score = relation.confidence
+                if relation.score is None:
+                    relation.score = _as_score(relation.confidence)
 
 
 def check_record(record: SceneRecord) -> None:
@@ -161,6 +163,13 @@ def to_record(graph: SceneGraph, folder: Path) -> SceneRecord:
         objects=objects,
         relations=relations,
     )
+
+
+def _as_score(confidence: object) -> float | None:
+    try:
+        return convert(confidence, _Finite, strict=False)
+    except ValidationError:  # such as "high", which leaves the order as the ranking
+        return None
 
 
 def _scores(items: Sequence[ObjectRecord | RelationRecord]) -> np.ndarray | None:

@@ -2,6 +2,7 @@
 
 import codecs
 import mmap
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -87,7 +88,11 @@ def _decode(decoder: msgspec.json.Decoder[_Record], text: Any) -> _Record:
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{error}; expected one whole JSON value, in UTF-8") from None
+        place = re.search(r"\(byte (\d+)\)", str(error))
+        start = int(place[1]) if place else len(text)
+        found = bytes(text[start : start + 20]).decode(errors="replace").strip()
+        near = f" at {found!r}" if found else ""
+        raise InputError(f"{error}{near}; expected one whole JSON value, in UTF-8") from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
 

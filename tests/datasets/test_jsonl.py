@@ -75,6 +75,7 @@ def test_no_scenes_and_empty_scenes_round_trip(tmp_path):
         "\ufeff" + line() + "\r\n",
         "\ufeff\n \r\n" + line() + "\n\n",
         line(id=7, caption={"extra": [1]}, image=None, version=9),
+        line(id=7.0, relations=[WEARING | {"subject": 0.0, "object": "1", "score": "0.5"}]),
         '{"version": 1}\n{"version": 1, "classes": ["hat"]}\n' + line(),
     ],
 )
@@ -98,7 +99,7 @@ def test_a_numbered_label_is_an_instance_unless_a_header_gives_the_names(save):
 
 
 def test_a_confidence_ranks_as_a_score_does(save):
-    relations = [WEARING | {"confidence": 0.2}, WEARING | {"confidence": 1}]
+    relations = [WEARING | {"confidence": "0.2"}, WEARING | {"confidence": 1}]
     assert read_jsonl(save(line(relations=relations)))[0].ranking().tolist() == [1, 0]
 
 
@@ -111,6 +112,8 @@ BAD_LINES = {
     "a predicate is empty": line(relations=[WEARING | {"predicate": " "}]),
     "line 1 has the same id": line(id="first"),
     "missing required field `relations`": '{"id": 7, "version": 1, "objects": []}',
+    "at 'NaN": line(relations=[WEARING | {"score": np.nan}]),
+    r"relations\[0\]\.score": line(relations=[WEARING | {"score": "nan"}]),
     "one whole JSON value": line()[:-9],
     "nested more than": line()[:-1] + ', "x": ' + "[" * 100_000,
 }

@@ -92,7 +92,7 @@ def _decode(file: Path, encoding: str | None) -> str:
     text, found = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     is_western = found == "windows-1252" and not _NOT_WINDOWS_1252.search(content)
     if not (found.startswith("utf") or is_western) or "\0" in text:
-        raise InputError(f"{file}: neither UTF-8 nor Windows-1252; name its --encoding")
+        raise InputError(f"{file}: not plain text in UTF-8 or Windows-1252; name its --encoding")
     return text
 
 
