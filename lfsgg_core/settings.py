@@ -25,6 +25,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         tree, known = msgspec.to_builtins(self), self.flat()
         for name, value in overrides.items():
             if name not in known:
+                # A name that lacks only its start is nearer than any that merely looks like it.
+                longer = [full for full in known if full.endswith(f".{name}")]
+                if longer:
+                    choices = " or ".join(map(repr, longer))
+                    raise InputError(f"unknown parameter {name!r}; did you mean {choices}?")
                 raise InputError.unknown("parameter", name, known)
             *parents, leaf = name.split(".")
             if isinstance(known[name], list | tuple) and isinstance(value, str):

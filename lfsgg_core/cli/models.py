@@ -39,6 +39,10 @@ def train(
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace a run with other settings or data.")
     ] = False,
+    amend: Annotated[
+        bool,
+        Option("--amend", help="Resume with another learning_rate, clip, precision or accumulate."),
+    ] = False,
     images: Images = None,
     instances: Instances = None,
     encoding: Encoding = None,
@@ -56,10 +60,13 @@ def train(
     options = {"images": images, "instances": instances, "encoding": encoding, "sheet": sheet}
     dataset = settings.dataset(data, None, **options)
 
+    from lfsgg_core.training.devices import processes
     from lfsgg_core.training.train import train
 
-    run = train(getattr(settings, model), dataset, out, seed=settings.seed, overwrite=overwrite)
-    typer.echo(run.summary())
+    recipe = getattr(settings, model)
+    run = train(recipe, dataset, out, seed=settings.seed, overwrite=overwrite, amend=amend)
+    if processes().is_main_process:
+        typer.echo(run.summary())
 
 
 @app.command()
@@ -103,4 +110,5 @@ def predict(
         k=k,
         overrides=parse_overrides(parameters or []),
     )
-    typer.echo("\n".join(notes))
+    for note in notes:
+        typer.echo(note)

@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from lfsgg_core.errors import InputError
 from lfsgg_core.models.backbone_settings import BackboneSettings
 
+_PIXELS_AT_ONCE = 2**24  # outside training, so that a large batch takes bounded memory
+
 
 class Backbone(nn.Module):
     """[B, 3, S, S] uint8 -> [B, C, h, w]. Subclasses supply the network and `extract`."""
@@ -42,6 +44,9 @@ class Backbone(nn.Module):
         raise NotImplementedError
 
     def forward(self, pixels: Tensor) -> Tensor:
+        most = max(1, _PIXELS_AT_ONCE // pixels.shape[-1] ** 2)
+        if len(pixels) > most and not self.training:
+            return torch.cat([self(part) for part in pixels.split(most)])
         images = (pixels.contiguous(memory_format=torch.channels_last) - self.mean) / self.std
         return self.extract(images)
 

@@ -23,13 +23,14 @@ class Batch:
     pixels: Tensor | None = None  # [B, V, 3, S, S] uint8
     features: Tensor | None = None  # [B, V, C, h, w]
     depth: Tensor | None = None  # [B, 1, D, D] in 0..1, larger where nearer
+    depth_pixels: Tensor | None = None  # [B, 3, S', S'] uint8, where depth is yet to be estimated
+    blank: Tensor | None = None  # [B] bool: no object is given, and each view is one flat colour
 
     def to(self, device: torch.device) -> "Batch":
-        tensors = {"pixels": self.pixels, "features": self.features, "depth": self.depth}
         moved: dict[str, Any] = {
-            name: tensor.to(device, non_blocking=True)
-            for name, tensor in tensors.items()
-            if tensor is not None
+            name: tensor.to(device, non_blocking=device.type == "cuda")
+            for name, tensor in vars(self).items()
+            if isinstance(tensor, Tensor)
         }
         return replace(self, **moved)
 
@@ -38,14 +39,22 @@ class SceneGraphModel(nn.Module):
     """Built as `Model(settings, vocabulary, pretrained)`; only `pretrained` downloads."""
 
     name: ClassVar[str]
+    figures: ClassVar[tuple[str, ...]]  # what `validate` gives
     settings: Any
     vocabulary: Vocabulary
     backbone: Backbone
 
-    # The side of the depth map that batches must carry; 0 for none.
+    # The side at which batches must carry the scenes' own depth maps; 0 for none.
     depth_size: int = 0
     # How many views of a scene the model looks at.
     views: int = 1
+    # How many scenes a GPU predicts at once.
+    gpu_batch: int = 64
+
+    @property
+    def depth_network(self) -> Backbone | None:
+        """A frozen network whose one channel is the depth that batches must carry."""
+        return None
 
     @property
     def device(self) -> torch.device:
@@ -58,15 +67,11 @@ class SceneGraphModel(nn.Module):
         assert batch.pixels is not None
         return self.backbone(batch.pixels.flatten(0, 1)).unflatten(0, batch.pixels.shape[:2])
 
-    def depth_maps(self, graphs: Sequence[SceneGraph]) -> Tensor:
-        """[B, 1, D, D] with D = `depth_size`. It is asked once a scene, and only if D > 0."""
-        raise NotImplementedError
+    def check(self, scenes: Graphs) -> None:
+        """Raise an `InputError` for a scene that could not be learned from or validated on."""
 
     def prepare(self, scenes: Graphs) -> Graphs:
-        """Take what statistics are needed from the training scenes, and return those to learn from.
-
-        Scenes that the model cannot use at all are an `InputError`.
-        """
+        """Take what statistics are needed from the training scenes, and return those to use."""
         raise NotImplementedError
 
     def updates(self, batch: Batch) -> Sequence[Any]:

@@ -1,5 +1,6 @@
 """Photos in, graphs and pictures out."""
 
+from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,9 +50,13 @@ def predict_to_files(
     if not scenes:
         raise InputError(f"{scenes.source}: there is no photo to predict")
 
+    from lfsgg_core.training.devices import processes
     from lfsgg_core.training.prediction import stream_predictions
 
     graphs = stream_predictions(run.model_with(overrides or {}), scenes, mode, progress=True)
+    if not processes().is_main_process:  # it predicts its share, and the main one writes
+        deque(graphs, maxlen=0)
+        return []
     notes = write_graphs(graphs if draw is None else _drawn(graphs, draw, k), out)
     notes.append(f"{out}: {len(scenes):,} graph(s)" + (f", drawn in {draw}" if draw else ""))
     if run.knows_only_toy_world and scenes.vocabulary != toy.VOCABULARY:

@@ -52,9 +52,14 @@ class Training:
     def folder(self) -> Path:
         """Named by all that decides the weights, so a changed setting replaces no earlier run."""
         start = self.backbone.folder.name if self.backbone else None
-        code = code_digest(*MODEL_CODE)
-        name = digest(self.recipe, self.data.digest, self.seed, start, self.processes, code)
-        return self.parent / f"{self.kind}-{name}"
+        name = digest(self.recipe, self.data.digest, self.seed, start, self.processes)
+        return self.parent / f"{self.kind}-{name}-{code_digest(*MODEL_CODE)[:6]}"
+
+    @property
+    def outdated(self) -> Path | None:
+        """A folder where other model code began this same training, if this code has not."""
+        stem = self.folder.name.rpartition("-")[0]
+        return None if self.folder.exists() else min(self.parent.glob(f"{stem}-*"), default=None)
 
     @property
     def length(self) -> str:

@@ -1,31 +1,41 @@
 """Scenes to batches: photos or cached features, depth, and augmentation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
+from numpy.typing import NDArray
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.images import pixel_boxes
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
+from lfsgg_core.models.backbone import Backbone
 from lfsgg_core.models.base import Batch, SceneGraphModel
 from lfsgg_core.training.feature_cache import FeatureCache
-from lfsgg_core.training.pixels import Mirror, load_pixels, recolour
+from lfsgg_core.training.loading import Map, made_ahead
+from lfsgg_core.training.pixels import (
+    Mirror,
+    as_array,
+    as_tensor,
+    is_blank,
+    load_depth_map,
+    load_photo,
+    recolour,
+)
 
 # Which scenes, and the seed of their augmentation; None leaves them as they are.
 BatchKey = tuple[Sequence[int], int | None]
+Loader = TypeVar("Loader", bound=Callable[..., Any])
 
 _PIXEL_MEMORY = 2**29  # bytes of decoded photos that a process keeps between epochs
-_MOST_WORKERS = 12
 
 
-class Batches(Dataset[Batch]):
-    """`cached` takes a frozen backbone's features from disk; `reused` keeps decoded photos."""
+class Batches:
+    """`cached` takes what frozen networks give from disk; `reused` keeps decoded photos."""
 
     def __init__(
         self,
@@ -40,66 +50,84 @@ class Batches(Dataset[Batch]):
     ) -> None:
         self.scenes, self.views, self.device = scenes, model.views, model.device
         self.size = model.backbone.settings.image_size
+        self.depth_size, self.depth_network = model.depth_size, model.depth_network
         self.mirror = Mirror(model.vocabulary)
         self.flip, self.recolour = flip and self.mirror.possible, recolour
-        kept = _PIXEL_MEMORY // (3 * self.size**2 * self.views)
-        keep = reused and len(scenes) <= kept
-        self._graph = lru_cache(None)(self._load_graph) if keep else self._load_graph
-        self._pixels = lru_cache(None)(self._load_pixels) if keep else self._load_pixels
+        keep = reused and len(scenes) * self.views * 4 * self.size**2 <= _PIXEL_MEMORY
 
-        self.cache = FeatureCache(model.backbone) if cached and model.backbone.frozen else None
-        if self.cache is not None:
-            sides = (False, True) if self.flip else (False,)
-            views = (
-                (self._graph(position), view, mirrored)
-                for position in range(len(scenes))
-                for view in range(self.views)
-                for mirrored in sides
-            )
-            self.cache.fill(views, len(scenes) * self.views * len(sides), progress)
+        def kept(load: Loader) -> Loader:
+            return cache(load) if keep else load  # type: ignore[return-value]
 
-        # A depth model cannot run in a loader's worker, and its maps are small: 2 KB at 32 x 32.
-        self.depth = None
-        if model.depth_size and len(scenes):
-            with torch.no_grad():
-                parts = (scenes[start : start + 8] for start in range(0, len(scenes), 8))
-                self.depth = torch.cat(
-                    [model.depth_maps(list(part)).half().cpu() for part in parts]
-                )
+        # A graph is a key by identity, and is itself kept whenever the other two are.
+        self._graph = kept(self._load_graph)
+        self._photo, self._depth_map = kept(load_photo), kept(load_depth_map)
+        self.features = self.depths = None
+        if cached and model.backbone.frozen:
+            self.features = self._filled(model.backbone, self.views, progress)
+        if cached and self.depth_network is not None:
+            self.depths = self._filled(self.depth_network, 1, progress)
 
     def __getitem__(self, key: BatchKey) -> Batch:
-        positions, seed = key
-        rng = np.random.default_rng(seed)
-        flips = (rng.random(len(positions)) < 0.5) & (self.flip and seed is not None)
-        graphs = [self._graph(position) for position in positions]
-        features = pixels = depth = None
-        if self.cache is not None:
-            maps = [
-                [self.cache[graph, view, mirrored] for view in range(self.views)]
-                for graph, mirrored in zip(graphs, flips.tolist(), strict=True)
-            ]
-            features = torch.from_numpy(np.array(maps))
-        else:
-            photos = [self._pixels(position) for position in positions]
-            if self.recolour and seed is not None:
-                photos = [recolour(photo, rng) for photo in photos]
-            pixels = _stack_flipped(photos, flips)
-        if self.depth is not None:
-            depth = _stack_flipped(self.depth[list(positions)].float(), flips)
-        graphs = [self.mirror(g) if flip else g for g, flip in zip(graphs, flips, strict=True)]
-        return Batch(graphs, pixels, features, depth)
+        return self._make(key, map)
 
-    def load(self, keys: Iterable[BatchKey]) -> Iterator[Batch]:
-        """The batches on the model's device. On a CPU, workers would only take its cores."""
-        if self.device.type != "cuda" or torch.multiprocessing.get_start_method() != "fork":
-            return (self[key].to(self.device) for key in keys)
-        workers = min(_MOST_WORKERS, max(1, torch.multiprocessing.cpu_count() // 2))
-        loader = DataLoader(self, batch_size=None, sampler=keys, num_workers=workers)
-        return (batch.to(self.device) for batch in loader)
+    def load(self, keys: Iterable[BatchKey]) -> Generator[Batch, None, None]:
+        """The batches on the model's device."""
+        return (batch.to(self.device) for batch in made_ahead(self._make, keys, self.device))
 
-    def in_order(self, batch_size: int) -> Iterator[Batch]:
+    def in_order(self, batch_size: int) -> Generator[Batch, None, None]:
         positions = range(len(self.scenes))
-        return self.load([(positions[i : i + batch_size], None) for i in positions[::batch_size]])
+        return self.load((positions[i : i + batch_size], None) for i in positions[::batch_size])
+
+    def _filled(self, network: Backbone, views: int, progress: bool) -> FeatureCache:
+        sides = (False, True) if self.flip else (False,)
+
+        def views_of(position: int) -> list[tuple[SceneGraph, int, bool]]:
+            graph = self._graph(position)
+            return [(graph, view, mirrored) for view in range(views) for mirrored in sides]
+
+        filled = FeatureCache(network)
+        filled.fill(views_of, len(self.scenes), progress)
+        return filled
+
+    def _make(self, key: BatchKey, map_: Map) -> Batch:
+        positions, seed = key
+        rng, count = np.random.default_rng(seed), len(positions)
+        flips = ((rng.random(count) < 0.5) & (self.flip and seed is not None)).tolist()
+        tints = rng.integers(2**62, size=count) if self.recolour and seed is not None else None
+        graphs = [self._graph(position) for position in positions]
+        rows = list(map_(self._arrays, graphs, flips, [None] * count if tints is None else tints))
+        stacks = {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+        tensors = {
+            name: as_tensor(stack) if stack.dtype == np.uint8 else torch.from_numpy(stack)
+            for name, stack in stacks.items()
+        }
+        if self.device.type == "cuda":  # pinned, so that the copy overlaps the GPU's work
+            with torch.cuda.device(self.device):
+                tensors = {name: tensor.pin_memory() for name, tensor in tensors.items()}
+        graphs = [self.mirror(g) if flip else g for g, flip in zip(graphs, flips, strict=True)]
+        return Batch(graphs, **tensors)
+
+    def _arrays(self, graph: SceneGraph, flip: bool, tint: int | None) -> dict[str, NDArray[Any]]:
+        """One scene's row of each of a batch's tensors."""
+        views, bare = range(self.views), not len(graph.labels)
+        needed = self.features is None or bare
+        photos = [self._photo(graph, view, self.size) for view in views if needed]
+        arrays: dict[str, NDArray[Any]] = {"blank": np.array(bare and all(map(is_blank, photos)))}
+        if self.features is not None:
+            arrays["features"] = np.stack([self.features[graph, view, flip] for view in views])
+        else:
+            if tint is not None:
+                photos = [recolour(photo, tint) for photo in photos]
+            arrays["pixels"] = np.stack([as_array(photo, flip) for photo in photos])
+        if self.depths is not None:
+            arrays["depth"] = self.depths[graph, 0, flip].astype(np.float32)
+        elif self.depth_network is not None:
+            photo = load_photo(graph, 0, self.depth_network.settings.image_size)
+            arrays["depth_pixels"] = as_array(photo, flip)
+        elif self.depth_size:
+            depth = self._depth_map(graph, self.depth_size)
+            arrays["depth"] = (depth[..., ::-1] if flip else depth).astype(np.float32)
+        return arrays
 
     def _load_graph(self, position: int) -> SceneGraph:
         graph = self.scenes[position]
@@ -109,12 +137,3 @@ class Batches(Dataset[Batch]):
         if graph.boxes is None:
             return graph
         return replace(graph, boxes=pixel_boxes(graph, (1, 1)), fractional_boxes=True)
-
-    def _load_pixels(self, position: int) -> Tensor:
-        """[V, 3, S, S] uint8"""
-        graph = self._graph(position)
-        return torch.stack([load_pixels(graph, view, self.size) for view in range(self.views)])
-
-
-def _stack_flipped(images: Iterable[Tensor], flips: Iterable[bool]) -> Tensor:
-    return torch.stack([x.flip(-1) if flip else x for x, flip in zip(images, flips, strict=True)])

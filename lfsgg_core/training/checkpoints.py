@@ -1,9 +1,10 @@
 """Tensors on disk: final weights, and all that a stopped training needs to go on."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import torch
@@ -13,8 +14,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from lfsgg_core.errors import InputError
-from lfsgg_core.files import atomic_path
-from lfsgg_core.training.runs import Point
+from lfsgg_core.training.runs import Point, saving
 
 
 class Progress(msgspec.Struct):
@@ -23,15 +23,33 @@ class Progress(msgspec.Struct):
     validations_since_best: int = 0
     history: list[Point] = []
     scaler: dict[str, Any] = {}
+    processes: int = 0  # 0 where it is not known
+
+
+class Checkpoint(NamedTuple):
+    model: dict[str, Tensor]
+    best: dict[str, Tensor]  # the weights that validation has liked most
+    moments: dict[int, dict[str, Tensor]]  # the optimiser's state for each weight
+    progress: Progress
+
+    def restore(self, model: nn.Module, optimiser: Optimizer) -> None:
+        model.load_state_dict(self.model, strict=False)
+        # Fused kernels walk a weight and its moments in memory order, so their layouts must agree.
+        weights = optimiser.param_groups[0]["params"]
+        for index, tensors in self.moments.items():
+            for name, tensor in tensors.items():
+                if tensor.shape == weights[index].shape:
+                    tensors[name] = torch.empty_like(weights[index]).copy_(tensor)
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": self.moments})
 
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], **metadata: str) -> None:
     on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    try:
-        with atomic_path(path) as scratch:
-            save_file(on_cpu, scratch, metadata)
-    except (OSError, SafetensorError) as error:
-        raise OSError(f"{path}: could not save ({error}); the last good save is kept") from None
+    with saving(path) as scratch:
+        scratch.touch()
+        usual = scratch.stat().st_mode
+        save_file(on_cpu, scratch, metadata)
+        scratch.chmod(usual)  # safetensors would hide the file from the user's colleagues
 
 
 def changing_state(model: nn.Module) -> dict[str, Tensor]:
@@ -50,29 +68,29 @@ def save_checkpoint(
     save_tensors(path, tensors, progress=msgspec.json.encode(progress).decode())
 
 
-def load_checkpoint(
-    path: Path, model: nn.Module, optimiser: Optimizer
-) -> tuple[dict[str, Tensor], Progress]:
-    """Restore the model and the optimiser, and return the best weights so far and the progress."""
+def read_checkpoint(path: Path) -> Checkpoint | None:
+    if not path.exists():
+        return None
     parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    with _opened(path) as saved:
+        for key in saved.keys():  # noqa: SIM118 (it is not a dict)
+            part, _, name = key.partition("/")
+            parts[part][name] = saved.get_tensor(key).clone()
+    model, best = parts.pop("model"), parts.pop("best", {})
+    moments = {int(index): tensors for index, tensors in parts.items()}
+    return Checkpoint(model, best, moments, read_progress(path))
+
+
+def read_progress(path: Path) -> Progress:
+    with _opened(path) as saved:
+        return msgspec.json.decode(saved.metadata()["progress"], type=Progress)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     try:
         with safe_open(path, "pt") as saved:
-            progress = msgspec.json.decode(saved.metadata()["progress"], type=Progress)
-            for key in saved.keys():  # noqa: SIM118 (it is not a dict)
-                part, _, name = key.partition("/")
-                parts[part][name] = saved.get_tensor(key).clone()
-    except SafetensorError as error:
-        raise InputError(
-            f"{path}: the file is damaged ({error}); delete it to start anew"
-        ) from None
-    model.load_state_dict(parts.pop("model"), strict=False)
-    best = parts.pop("best", {})
-    state = {int(index): tensors for index, tensors in parts.items()}
-    # Fused kernels walk a weight and its moments in memory order, so their layouts must agree.
-    weights = optimiser.param_groups[0]["params"]
-    for index, tensors in state.items():
-        for name, tensor in tensors.items():
-            if tensor.shape == weights[index].shape:
-                tensors[name] = torch.empty_like(weights[index]).copy_(tensor)
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-    return best, progress
+            yield saved
+    except (SafetensorError, msgspec.DecodeError) as error:
+        cause = f"the file is damaged ({error}); delete it to start anew"
+        raise InputError(f"{path}: {cause}") from None

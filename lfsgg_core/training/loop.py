@@ -8,14 +8,13 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator
-from accelerate.utils import DistributedDataParallelKwargs, gather_object
+from accelerate.utils import broadcast, gather_object
 from torch import Tensor
 from tqdm.auto import tqdm
 
@@ -26,9 +25,10 @@ from lfsgg_core.training.batches import Batches, BatchKey
 from lfsgg_core.training.checkpoints import (
     Progress,
     changing_state,
-    load_checkpoint,
+    read_checkpoint,
     save_checkpoint,
 )
+from lfsgg_core.training.devices import from_main, make_accelerator
 from lfsgg_core.training.prediction import predict_batches
 from lfsgg_core.training.runs import Point
 from lfsgg_core.training.settings import TrainingSettings
@@ -39,23 +39,9 @@ _CURVE_POINTS = 50
 _SAVE_SECONDS = 600
 
 
-def make_accelerator(settings: TrainingSettings) -> Accelerator:
-    precision: str = settings.precision
-    if precision == "auto":
-        precision = "no"
-        if torch.cuda.is_available():
-            precision = "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
-    # A batch can leave part of a model idle: no pair of some super-category, say.
-    sharing = DistributedDataParallelKwargs(find_unused_parameters=True)
-    # Without being told, Accelerate runs CPU processes side by side, each on its own.
-    cpu = not torch.accelerator.is_available()
-    return Accelerator(cpu=cpu, mixed_precision=precision, kwargs_handlers=[sharing])
-
-
 class Loop:
     def __init__(
         self,
-        accelerator: Accelerator,
         model: SceneGraphModel,
         settings: TrainingSettings,
         batches: Batches,
@@ -63,7 +49,8 @@ class Loop:
         seed: int,
         checkpoint: Path,
     ) -> None:
-        self.accelerator, self.model, self.settings, self.seed = accelerator, model, settings, seed
+        self.accelerator = accelerator = make_accelerator(settings.precision)
+        self.model, self.settings, self.seed = model, settings, seed
         self.batches, self.validation, self.checkpoint = batches, validation, checkpoint
         scenes_a_step = settings.batch_size * accelerator.num_processes
         self.steps_an_epoch = math.ceil(len(batches.scenes) / scenes_a_step)
@@ -72,47 +59,47 @@ class Loop:
             self.steps = min(self.steps, settings.max_steps)
         optimiser = _optimiser(model, settings)
         self.best: dict[str, Tensor] = {}
-        self.progress = Progress()
-        if checkpoint.exists():
-            self.best, self.progress = load_checkpoint(checkpoint, model, optimiser)
+        self.progress = Progress(processes=accelerator.num_processes)
+        if saved := from_main(lambda: read_checkpoint(checkpoint)):
+            if (before := saved.progress.processes) not in (0, accelerator.num_processes):
+                raise InputError(
+                    f"{checkpoint.parent}: this run began in {before} process(es), and each takes "
+                    f"a batch; resume it in {before}, not {accelerator.num_processes}"
+                )
+            saved.restore(model, optimiser)
+            self.best, self.progress = saved.best, saved.progress
         if accelerator.scaler is not None and self.progress.scaler:
             accelerator.scaler.load_state_dict(self.progress.scaler)
         self.shared_model, self.optimiser = accelerator.prepare(model, optimiser)
+        self.last_save = time.monotonic()
 
     def run(self, on_point: OnPoint | None, show_progress: bool) -> list[Point]:
         """Train to the end, leave the weights to keep in the model, and return the curves."""
         progress, main = self.progress, self.accelerator.is_main_process
-        last_save = time.monotonic()
-        start = last_save - (progress.history[-1].seconds if progress.history else 0)
+        start = time.monotonic() - (progress.history[-1].seconds if progress.history else 0)
         validate_at = self._spread(self.settings.validations)
         record_at = self._spread(_CURVE_POINTS) | validate_at
         losses: dict[str, list[Tensor]] = defaultdict(list)
-        batches = self.batches.load(self._keys(progress.step))
         hidden = None if show_progress and main else True
         bar = tqdm(desc=self.model.name, total=self.steps, initial=progress.step, disable=hidden)
         self.model.train()
-        while progress.step < self.steps and not self._out_of_patience():
-            self._step(list(islice(batches, self._parts())), losses)
-            progress.step += 1
-            bar.update()
-            overdue = self.accelerator.num_processes == 1 and (
-                time.monotonic() - last_save > _SAVE_SECONDS
-            )
-            if progress.step not in record_at and not overdue:
-                continue
-            means = self._finite_means(losses)
-            figures = self._validate() if progress.step in validate_at else {}
-            epoch, seconds = progress.step / self.steps_an_epoch, time.monotonic() - start
-            progress.history.append(Point(progress.step, epoch, seconds, means, figures))
-            bar.set_postfix(loss=f"{sum(means.values()):.3f}")
-            if main and (
-                progress.step in validate_at or time.monotonic() - last_save > _SAVE_SECONDS
-            ):
-                self._save()
-                last_save = time.monotonic()
-            if main and on_point is not None:
-                on_point(progress.history)
-        bar.close()
+        with bar, closing(self.batches.load(self._keys(progress.step))) as batches:
+            while progress.step < self.steps and not self._out_of_patience():
+                self._step(list(islice(batches, self._parts())), losses)
+                progress.step += 1
+                bar.update()
+                overdue = from_main(lambda: time.monotonic() - self.last_save > _SAVE_SECONDS)
+                if progress.step not in record_at and not overdue:
+                    continue
+                means = self._finite_means(losses)
+                figures = self._validate() if progress.step in validate_at else {}
+                epoch, seconds = progress.step / self.steps_an_epoch, time.monotonic() - start
+                progress.history.append(Point(progress.step, epoch, seconds, means, figures))
+                bar.set_postfix(loss=f"{sum(means.values()):.3f}")
+                if progress.step in validate_at or overdue:
+                    from_main(self._save)
+                if main and on_point is not None:
+                    on_point(progress.history)
         self.model.load_state_dict(self.best, strict=False)
         return progress.history
 
@@ -160,22 +147,20 @@ class Loop:
         if not all(gather_object([math.isfinite(total)])):
             raise InputError(
                 f"the loss is not finite by step {self.progress.step}; try a lower learning_rate. "
-                f"Any earlier save in {self.checkpoint.parent} is kept"
+                f"Any earlier save in {self.checkpoint.parent} is kept, and --amend goes on from it"
             )
         return means
 
     def _validate(self) -> dict[str, float]:
-        if self.validation is None:
+        if (validation := self.validation) is None:
             return {}
-        self.model.eval()
-        with self.accelerator.autocast():
-            predictions = gather_object(list(predict_batches(self.model, self.validation)))
+        # Each process has its own batch statistics, and the main one's are those that are saved.
+        broadcast([buffer for name, buffer in self.model.named_buffers() if ".running_" in name])
+        precision = self.settings.precision
+        predictions = Graphs.of(predict_batches(self.model.eval(), validation, None, precision))
         self.model.train()
-        truths = Graphs.of(gather_object(list(self.validation.scenes)))
-        figures = self.model.validate(truths, Graphs.of(predictions))
+        figures = from_main(lambda: self.model.validate(validation.scenes, predictions))
         if name := self.settings.keep_best:
-            if name not in figures:
-                raise InputError.unknown("keep_best figure", name, figures)
             self.progress.validations_since_best += 1
             if self.progress.best_figure is None or figures[name] > self.progress.best_figure:
                 self.progress.best_figure, self.progress.validations_since_best = figures[name], 0
@@ -187,6 +172,7 @@ class Loop:
         if self.accelerator.scaler is not None:
             self.progress.scaler = self.accelerator.scaler.state_dict()
         save_checkpoint(self.checkpoint, self.model, self.optimiser, self.best, self.progress)
+        self.last_save = time.monotonic()
 
     def _out_of_patience(self) -> bool:
         return 0 < self.settings.patience <= self.progress.validations_since_best

@@ -1,37 +1,57 @@
-"""A scene's photos as tensors, and the changes to them that keep every label true."""
+"""A scene's photos as arrays, and the changes to them that keep every label true."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageEnhance, ImageOps, ImageStat
 from torch import Tensor
 
-from lfsgg_core.datasets.images import load_image
+from lfsgg_core.datasets.images import load_depth, load_image
 from lfsgg_core.graph import PREDICATE, SceneGraph
 from lfsgg_core.vocabulary import Vocabulary
 
 _SIDE = re.compile("left|right", re.IGNORECASE)
-_LUMA = torch.tensor([0.299, 0.587, 0.114]).view(3, 1, 1)
+_FLAT_LEVELS = 4  # of 255
 
 
-def load_pixels(graph: SceneGraph, view: int, size: int) -> Tensor:
-    """[3, size, size] uint8. The photo is squashed, since a crop would lose labelled objects."""
-    image = load_image(graph, view, at_least=2 * size).resize(
-        (size, size), Image.Resampling.BICUBIC
-    )
-    return torch.from_numpy(np.array(image)).permute(2, 0, 1)
+def load_photo(graph: SceneGraph, view: int, size: int) -> Image.Image:
+    """Squashed to a square, since a crop would lose labelled objects."""
+    return load_image(graph, view, at_least=2 * size).resize((size, size), Image.Resampling.BICUBIC)
 
 
-def recolour(pixels: Tensor, rng: np.random.Generator) -> Tensor:
-    """Change the brightness, saturation or colour depth of [V, 3, S, S] uint8."""
-    change, factor = rng.integers(3), rng.uniform(0.4, 1.6)
-    if change == 0:
-        return pixels & (0xFF << int(rng.integers(5)) & 0xFF)
-    anchor = 0 if change == 1 else (pixels * _LUMA).sum(1, keepdim=True)
-    return (anchor + factor * (pixels - anchor)).clamp(0, 255).to(torch.uint8)
+def load_depth_map(graph: SceneGraph, side: int) -> NDArray[np.float16]:
+    """[1, side, side], all NaN for a scene that has none."""
+    if graph.depth is None:
+        return np.full((1, side, side), np.nan, np.float16)
+    return F.adaptive_avg_pool2d(torch.tensor(load_depth(graph))[None], side).half().numpy()
+
+
+def is_blank(photo: Image.Image) -> bool:
+    """Whether it is one flat colour, give or take what compression does."""
+    return all(high - low <= _FLAT_LEVELS for low, high in ImageStat.Stat(photo).extrema)
+
+
+def as_array(photo: Image.Image, mirrored: bool) -> NDArray[np.uint8]:
+    """[S, S, 3]"""
+    return np.array(ImageOps.mirror(photo) if mirrored else photo)
+
+
+def as_tensor(photos: NDArray[np.uint8]) -> Tensor:
+    """[..., S, S, 3] -> [..., 3, S, S], left in memory as convolutions like it."""
+    return torch.from_numpy(photos).movedim(-1, -3)
+
+
+def recolour(photo: Image.Image, seed: int) -> Image.Image:
+    """Change the colour depth, the brightness or the saturation at random."""
+    rng = np.random.default_rng(seed)
+    enhancer = (None, ImageEnhance.Brightness, ImageEnhance.Color)[rng.integers(3)]
+    if enhancer is None:
+        return ImageOps.posterize(photo, int(rng.integers(4, 9)))
+    return enhancer(photo).enhance(rng.uniform(0.4, 1.6))
 
 
 class Mirror:

@@ -1,6 +1,7 @@
 """A saved run: a folder with `run.json` and, once training has finished, `weights.safetensors`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -38,6 +39,7 @@ class Record(msgspec.Struct, kw_only=True):
     seed: int
     data: str  # a digest of the scenes and photos that it learned from
     vocabulary: Vocabulary
+    amended: list[str] = []  # settings that were changed part of the way through
     device: str = ""
     seconds: float = 0.0
     history: list[Point] = []
@@ -50,7 +52,7 @@ class Record(msgspec.Struct, kw_only=True):
         return [name for name in ours if ours[name] != theirs[name]]
 
     def save(self, folder: Path) -> None:
-        with atomic_path(folder / RECORD) as scratch:
+        with saving(folder / RECORD) as scratch:
             scratch.write_bytes(msgspec.json.format(msgspec.json.encode(self)))
 
 
@@ -84,9 +86,10 @@ class Run:
 
     def model_with(self, overrides: Mapping[str, Any]) -> "SceneGraphModel":
         """The trained weights under other model settings, such as `decoding.method`."""
-        from accelerate import PartialState
         from safetensors import SafetensorError
         from safetensors.torch import load_file
+
+        from lfsgg_core.training.devices import processes
 
         recipe = self.record.recipe
         recipe = msgspec.structs.replace(recipe, model=recipe.model.changed(overrides))
@@ -98,7 +101,19 @@ class Run:
         except RuntimeError:
             changed = f" with {', '.join(overrides)} changed" if overrides else ""
             raise InputError(f"{self.folder}: the weights do not fit the model{changed}") from None
-        return model.to(PartialState().device).eval()
+        return model.to(processes().device).eval()
+
+
+@contextmanager
+def saving(path: Path) -> Iterator[Path]:
+    """`atomic_path`, with a message for a full disk."""
+    from safetensors import SafetensorError
+
+    try:
+        with atomic_path(path) as scratch:
+            yield scratch
+    except (OSError, SafetensorError) as error:
+        raise OSError(f"{path}: could not save ({error}); the last good save is kept") from None
 
 
 def build_model(recipe: Recipe, vocabulary: Vocabulary, pretrained: bool) -> "SceneGraphModel":
@@ -131,24 +146,3 @@ def read_record(folder: Path) -> Record:
         return msgspec.json.decode(text, type=Record)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path}: not a run's record: {error}") from None
-
-
-def holds(folder: Path, record: Record, overwrite: bool) -> bool:
-    """Whether `folder` has this very training. A folder that it may not use is an error."""
-    if not (folder / RECORD).exists():
-        if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-            raise InputError(f"{folder} is not empty and is not a saved run; choose another folder")
-        return False
-    changed = record.differences(read_record(folder))
-    if changed and not overwrite and any((folder / n).exists() for n in (WEIGHTS, CHECKPOINT)):
-        raise InputError(
-            f"{folder} holds a run that differs in {', '.join(changed)}; "
-            "choose another folder, or replace it with --overwrite"
-        )
-    return not changed
-
-
-def start_anew(folder: Path, record: Record) -> None:
-    for name in (WEIGHTS, CHECKPOINT):
-        (folder / name).unlink(missing_ok=True)
-    record.save(folder)

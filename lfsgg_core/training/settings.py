@@ -4,6 +4,9 @@ from typing import Literal
 
 from lfsgg_core.settings import Count, NonNegative, Positive, Settings, Share
 
+# `auto` is bfloat16 or float16 on CUDA, and float32 elsewhere.
+Precision = Literal["auto", "no", "bf16", "fp16"]
+
 
 class TrainingSettings(Settings, frozen=True):
     epochs: Positive = 20
@@ -32,5 +35,4 @@ class TrainingSettings(Settings, frozen=True):
     keep_best: str = ""
     # Stop after this many validations without a better `keep_best`; 0 never stops early.
     patience: Count = 0
-    # `auto` is bfloat16 or float16 on CUDA, and float32 elsewhere.
-    precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
+    precision: Precision = "auto"

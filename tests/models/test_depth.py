@@ -5,8 +5,8 @@ from PIL import Image
 
 from lfsgg_core import Graphs, SceneGraph
 from lfsgg_core.errors import InputError
-from lfsgg_core.models import depth
 from lfsgg_core.models.depth import DatasetDepth, MidasDepth
+from lfsgg_core.training.pixels import as_array, as_tensor, load_depth_map, load_photo
 
 NO_SCENES = Graphs.of([])
 
@@ -21,30 +21,14 @@ def photo(tmp_path):
     return graph
 
 
-@pytest.fixture
-def small_dpt(monkeypatch):
-    small = {
-        "hidden_size": 16,
-        "num_hidden_layers": 4,
-        "num_attention_heads": 2,
-        "intermediate_size": 16,
-        "backbone_out_indices": [0, 1, 2, 3],
-        "neck_hidden_sizes": [8] * 4,
-        "fusion_hidden_size": 8,
-        "image_size": 64,
-        "initializer_range": 0.2,
-    }
-    monkeypatch.setattr(depth, "DPT_LARGE", small)
-    return small
-
-
 def test_a_scenes_own_map_is_used_and_a_missing_one_estimated(photo):
     source, features = DatasetDepth(side=2, channels=3), torch.randn(2, 3, 4, 4)
     source.estimator[-1].weight.data.zero_()
     source.estimator[-1].bias.data.fill_(0.25)
     mapped = SceneGraph.from_triplets([])
     mapped.depth = photo.images[0]
-    maps, losses = source(source.read([mapped, photo]), features)
+    given = torch.tensor(np.stack([load_depth_map(graph, 2) for graph in (mapped, photo)]))
+    maps, losses = source(given.float(), features)
     assert maps[:, 0].tolist() == [[[0, 1], [0, 1]], [[0.25, 0.25], [0.25, 0.25]]]
     assert losses["depth"].item() == pytest.approx(0.25)  # 0.5 on the one scene of two with a map
 
@@ -56,9 +40,10 @@ def test_midas_takes_its_checkpoints_weights(photo, small_dpt, tmp_path):
     saved.network.save_pretrained(tmp_path / "midas")
     loaded = MidasDepth(4, str(tmp_path / "midas"))
     loaded.prepare(NO_SCENES)
-    maps = loaded.read([photo])
+    pixels = as_tensor(as_array(load_photo(photo, 0, 64), mirrored=False)[None])
+    maps = loaded(pixels)
     assert (maps.shape, maps.min(), maps.max()) == ((1, 1, 4, 4), 0, 1)
-    torch.testing.assert_close(maps, saved.read([photo]))
+    torch.testing.assert_close(maps, saved(pixels))
 
 
 def test_a_depth_model_that_cannot_be_loaded_is_an_error(small_dpt, tmp_path):

@@ -1,6 +1,8 @@
 import pytest
+from safetensors.torch import load_file
 
 from lfsgg_core.suite.presets import load_preset
+from lfsgg_core.training.runs import WEIGHTS
 
 
 @pytest.fixture
@@ -14,3 +16,12 @@ def recipe():
         return getattr(load_preset("smoke"), model).changed(overrides or {})
 
     return build
+
+
+@pytest.fixture
+def same_weights():
+    def compare(*folders):
+        one, other = (load_file(folder / WEIGHTS) for folder in folders)
+        return one.keys() == other.keys() and all(one[name].equal(other[name]) for name in one)
+
+    return compare

@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import torch
 
 from lfsgg_core import SceneGraph
 from lfsgg_core.training.batches import Batches
+from lfsgg_core.training.loading import made_ahead
 from lfsgg_core.training.pixels import Mirror
 from lfsgg_core.training.runs import build_model
 
@@ -56,3 +58,43 @@ def test_cached_features_are_never_stale(toy, recipe):
     check({"model.backbone.image_size": 64}, seed=0)
     shutil.copy2(toy[5].images[0], toy[0].images[0])
     check({}, seed=0)
+
+
+def test_entries_that_go_missing_come_back_the_same(toy, recipe, tmp_path, monkeypatch):
+    monkeypatch.setenv("LFSGG_CACHE", str(tmp_path / "cache"))
+    model = build_model(recipe({"model.backbone.frozen": 1}), toy.vocabulary, pretrained=False)
+    batches, key = Batches(toy, model, cached=True), (range(len(toy)), None)
+    first = batches[key].features
+    for entry in sorted(batches.features.folder.glob("*/*.npy"))[::3]:
+        entry.unlink()
+    assert Batches(toy, model, cached=True)[key].features.equal(first)
+    shutil.rmtree(tmp_path / "cache")  # in the middle of training
+    torch.testing.assert_close(batches[key].features, first)
+
+
+def test_a_cache_that_cannot_fit_is_refused_at_once(toy, recipe, monkeypatch):
+    model = build_model(recipe({"model.backbone.frozen": 1}), toy.vocabulary, pretrained=False)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(OSError, match=r"features need .* set LFSGG_CACHE"):
+        Batches(toy, model, cached=True)
+
+
+def test_threads_make_the_batches_that_one_thread_does(toy, recipe):
+    model = build_model(recipe(model="hiermotif"), toy.vocabulary, pretrained=False)
+    batches = Batches(toy, model, flip=True, recolour=True)
+    keys = [(range(start, start + 5), start) for start in range(0, 35, 5)]
+    threaded = made_ahead(batches._make, keys, torch.device("cuda"))
+    for key, batch in zip(keys, threaded, strict=True):
+        assert batch.pixels.equal(batches[key].pixels)
+        assert not batch.pixels.equal(batches[key[0], None].pixels)
+        assert batch.depth.equal(batches[key].depth)
+
+
+def test_cached_midas_depth_is_what_the_network_gives(toy, recipe, small_dpt):
+    settings = recipe({"model.depth": "midas"}, "hiermotif")
+    model = build_model(settings, toy.vocabulary, pretrained=False).eval()
+    model.depth.network.head.head[-2].bias.fill_(100)  # keeps the last ReLU open
+    cached, fresh = (Batches(toy[:4], model, cached=on, flip=True)[range(4), 1] for on in (1, 0))
+    assert cached.depth_pixels is fresh.depth is None
+    assert cached.depth.std() > 0.1
+    torch.testing.assert_close(cached.depth, model.look(fresh)[0].depth, atol=2e-3, rtol=0)

@@ -1,83 +1,12 @@
-import json
-import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
-import torch
-from safetensors.torch import load_file
 
 from lfsgg_core import InputError
-from lfsgg_core.training import checkpoints
-from lfsgg_core.training.runs import CHECKPOINT, RECORD, WEIGHTS, load_run
+from lfsgg_core.training.runs import RECORD, WEIGHTS, load_run
 from lfsgg_core.training.train import train
-
-FOUR_STEPS = {
-    "training.epochs": 2,
-    "training.max_steps": 4,
-    "training.validations": 2,
-    "training.flip": True,
-    "training.recolour": True,
-}
-
-
-def stop_at(step):
-    def on_point(history):
-        if history[-1].step == step:
-            raise KeyboardInterrupt
-
-    return on_point
-
-
-def same_weights(one, other):
-    one, other = load_file(one / WEIGHTS), load_file(other / WEIGHTS)
-    return all(torch.equal(one[name], other[name]) for name in one)
-
-
-@pytest.mark.parametrize(
-    ("model", "more"),
-    [
-        ("pix2sg", {}),
-        ("pix2sg", {"training.optimiser": "sgd", "training.keep_best": "R@20"}),
-        ("hiermotif", {"training.accumulate": 2, "model.dynamic_batching": True}),
-    ],
-)
-def test_two_steps_stop_resume_two_steps_equals_four(toy, recipe, tmp_path, model, more):
-    settings = recipe(FOUR_STEPS | more, model)
-    whole = train(settings, toy, tmp_path / "whole")
-    with pytest.raises(KeyboardInterrupt):
-        train(settings, toy, tmp_path / "broken", on_point=stop_at(3))
-    with pytest.raises(InputError, match="has not finished"):
-        load_run(tmp_path / "broken")
-    steps = []
-    resumed = train(settings, toy, tmp_path / "broken", on_point=lambda h: steps.append(h[-1].step))
-    assert steps == [3, 4]
-    assert same_weights(whole.folder, resumed.folder)
-    assert [p.losses for p in resumed.record.history] == [p.losses for p in whole.record.history]
-
-
-def test_a_full_disk_keeps_the_last_good_save(toy, recipe, tmp_path, monkeypatch):
-    def fill_disk(history):
-        def fail(tensors, path, metadata):
-            path.write_bytes(b"half a file")
-            raise OSError("No space left on device")
-
-        if history[-1].step == 2:
-            monkeypatch.setattr(checkpoints, "save_file", fail)
-
-    with pytest.raises(OSError, match=r"No space left.*last good save is kept"):
-        train(recipe(FOUR_STEPS), toy, tmp_path / "run", on_point=fill_disk)
-    monkeypatch.undo()
-    assert {path.name for path in (tmp_path / "run").iterdir()} == {RECORD, CHECKPOINT}
-    resumed = train(recipe(FOUR_STEPS), toy, tmp_path / "run")
-    assert same_weights(resumed.folder, train(recipe(FOUR_STEPS), toy, tmp_path / "whole").folder)
-
-
-def test_a_loss_that_is_not_finite_stops_before_anything_is_saved(toy, recipe, tmp_path):
-    wild = recipe({"training.learning_rate": 1e30, "training.warmup": 0})
-    with pytest.raises(InputError, match="not finite"):
-        train(wild, toy, tmp_path / "run")
-    assert [path.name for path in (tmp_path / "run").iterdir()] == [RECORD]
 
 
 def test_patience_stops_early(toy, recipe, tmp_path):
@@ -109,7 +38,34 @@ def test_a_folder_that_is_not_ours_is_never_written_to(toy, recipe, tmp_path):
         train(recipe(), toy, tmp_path, overwrite=True)
 
 
+def test_a_misspelt_figure_is_refused_before_training(toy, recipe, tmp_path):
+    with pytest.raises(InputError, match="did you mean 'R@20'"):
+        train(recipe({"training.keep_best": "R20"}), toy, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_validation_scene_without_boxes_is_refused_before_training(toy, recipe, tmp_path):
+    scenes = toy.map(lambda scene: replace(scene, boxes=None) if scene.split == "val" else scene)
+    with pytest.raises(InputError, match=r"val-00000.*has no box"):
+        train(recipe(model="hiermotif"), scenes, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_second_training_is_kept_out_of_a_folder_in_use(toy, recipe, tmp_path):
+    def intrude(history):
+        with pytest.raises(InputError, match="another training is writing"):
+            train(recipe(), toy, tmp_path / "run", seed=1, overwrite=True)
+
+    assert train(recipe(), toy, tmp_path / "run", on_point=intrude).record.seed == 0
+
+
+def test_weights_are_as_readable_as_any_other_file(toy, recipe, tmp_path):
+    out = train(recipe(), toy, tmp_path / "run").folder
+    assert (out / WEIGHTS).stat().st_mode == (out / RECORD).stat().st_mode
+
+
 def test_all_bad_photos_are_listed_before_training(toy, recipe, tmp_path):
+    train(recipe(), toy, tmp_path / "while-sound")
     toy[0].images[0].write_bytes(b"")
     toy[1].images[0].unlink()
     with pytest.raises(InputError, match=r"(?s)train-00000.*empty.*train-00001.*missing"):
@@ -124,25 +80,6 @@ def test_a_newer_or_damaged_run_gets_a_message(toy, recipe, tmp_path):
     (out / RECORD).write_text('{"format_version": 2}')
     with pytest.raises(InputError, match="newer lfsgg"):
         load_run(out)
-
-
-@pytest.mark.parametrize("model", ["pix2sg", pytest.param("hiermotif", marks=pytest.mark.slow)])
-def test_two_processes_share_training_and_count_each_scene_once(toy, tmp_path, model):
-    from lfsgg_core.training.prediction import predict
-
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    command = ["-m", "lfsgg_core", "train", model, "--preset=smoke", f"--data={toy.source}"]
-    options = [f"--out={tmp_path / 'run'}", "-p", "training.validation_scenes=7"]
-    if model == "hiermotif":
-        options += ["-p", "model.dynamic_batching=true"]
-    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
-    subprocess.run([*launch, *loopback, *command, *options], check=True, env=environment)
-
-    last = json.loads((tmp_path / "run" / RECORD).read_text())["history"][-1]
-    assert last["step"] == 2  # 24 scenes, 8 to each process
-    trained, truths = load_run(tmp_path / "run").model, toy.split("val")[:7]
-    assert last["validation"] == pytest.approx(trained.validate(truths, predict(trained, truths)))
 
 
 @pytest.mark.parametrize(

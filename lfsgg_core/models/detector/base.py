@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torchvision.ops import batched_nms
 
@@ -15,7 +14,7 @@ from lfsgg_core.vocabulary import Vocabulary
 
 
 class Proposals(NamedTuple):
-    """One scene's boxes."""
+    """One scene's boxes, on the CPU: sorting them out on a GPU would wait for it at each step."""
 
     boxes: Tensor  # [Q, 4] x1, y1, x2, y2 as shares of the image
     chances: Tensor  # [Q, classes] that the box holds an object of that class; 0 rules it out
@@ -48,18 +47,18 @@ class Detector(nn.Module):
             box, labels, scores = self._likeliest(chances)
             kept = batched_nms(boxes[box], scores, labels, self.settings.nms)
             kept = kept[: self.settings.max_objects]
-            found = boxes[box[kept]].double().cpu().numpy()
+            found = boxes[box[kept]].double().numpy()
             graphs.append(self._graph("", found, labels[kept], scores[kept]))
         return graphs
 
     def name(self, maps: Tensor, graphs: Sequence[SceneGraph]) -> list[SceneGraph]:
         """SGCls: the given boxes, in their order, under the detector's labels."""
-        chances = self.classify(maps, Regions.of(graphs, maps.device))
+        chances = self.classify(maps, Regions.of(graphs, maps.device)).cpu()
         named = []
         for graph, own in zip(graphs, chances.split([len(g.labels) for g in graphs]), strict=True):
             box, labels, scores = self._likeliest(own.clamp(min=1e-6))
             boxes = np.empty((0, 4)) if graph.boxes is None else graph.boxes
-            named.append(self._graph(graph.id, boxes[box.cpu().numpy()], labels, scores))
+            named.append(self._graph(graph.id, boxes[box.numpy()], labels, scores))
         return named
 
     def _likeliest(self, chances: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -71,10 +70,10 @@ class Detector(nn.Module):
     def _graph(self, id: str, boxes: np.ndarray, labels: Tensor, scores: Tensor) -> SceneGraph:
         return SceneGraph(
             self.vocabulary,
-            labels=labels.to("cpu", torch.int32).numpy(),
+            labels=labels.int().numpy(),
             relations=np.empty((0, 3), np.int32),
             id=id,
             boxes=boxes,
-            object_scores=scores.double().cpu().numpy(),
+            object_scores=scores.double().numpy(),
             fractional_boxes=True,
         )

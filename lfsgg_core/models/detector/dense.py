@@ -73,14 +73,15 @@ class DenseDetector(Detector):
     def propose(self, maps: Tensor) -> list[Proposals]:
         logits, cells = self._cells(maps)
         boxes, scores = [], []
-        for own, score in zip(inside(cells), logits.sigmoid(), strict=True):
+        for own, score in zip(inside(cells).cpu(), logits.sigmoid().cpu(), strict=True):
             kept = nms(own, score, _SAME_BOX)[: 3 * self.settings.max_objects]
             kept = kept[score[kept] >= self.settings.min_score]
             boxes.append(own[kept])
             scores.append(score[kept])
         counts = [len(score) for score in scores]
-        scene = torch.repeat_interleave(torch.tensor(counts, device=maps.device))
-        chances = self.classify(maps, Regions(scene, torch.cat(boxes))) * torch.cat(scores)[:, None]
+        scene = torch.repeat_interleave(torch.tensor(counts))
+        regions = Regions(scene.to(maps.device), torch.cat(boxes).to(maps.device))
+        chances = self.classify(maps, regions).cpu() * torch.cat(scores)[:, None]
         return list(map(Proposals, boxes, chances.split(counts)))
 
     def classify(self, maps: Tensor, regions: Regions) -> Tensor:

@@ -113,7 +113,7 @@ class DetrDetector(Detector):
 
     def propose(self, maps: Tensor) -> list[Proposals]:
         proposals = []
-        for boxes, chances in zip(*self._detections(maps), strict=True):
+        for boxes, chances in zip(*(part.cpu() for part in self._detections(maps)), strict=True):
             classes, nothing = chances[:, :-1], chances[:, -1:]
             kept = 1 - nothing[:, 0] >= self.settings.min_score
             proposals.append(Proposals(boxes[kept], (classes * (classes > nothing))[kept]))

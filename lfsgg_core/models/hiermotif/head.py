@@ -21,11 +21,14 @@ class Head(nn.Module):
     """Equations 1 to 5, or with `flat`, one softmax over all predicates."""
 
     group_of: Tensor  # [predicates]
+    by_group: Tensor  # [predicates] their ids, group after group
 
     def __init__(self, width: int, group_of: Tensor, flat: bool) -> None:
         super().__init__()
         self.register_buffer("group_of", group_of, persistent=False)
-        self.group_count = int(group_of.max()) + 1
+        self.register_buffer("by_group", group_of.argsort(stable=True), persistent=False)
+        self.group_sizes = group_of.bincount().tolist()
+        self.group_count = len(self.group_sizes)
         self.connectivity, self.predicates = nn.Linear(width, 1), nn.Linear(width, len(group_of))
         self.groups = None if flat else nn.Linear(width, self.group_count)
 
@@ -39,7 +42,7 @@ class Head(nn.Module):
     def forward(self, hidden: Tensor) -> Beliefs:
         """`hidden` is [P, width]."""
         connectivity, logits = self.connectivity(hidden).float(), self.predicates(hidden).float()
-        members = (logits[:, self.group_of == group] for group in range(self.group_count))
+        members = logits[:, self.by_group].split(self.group_sizes, 1)
         totals = torch.stack([own.logsumexp(1) for own in members], 1)
         conditional = logits - totals[:, self.group_of]
         # Weighing each group by its own total gives back the one softmax over all predicates.

@@ -14,7 +14,7 @@ from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
 from lfsgg_core.metrics import evaluate
 from lfsgg_core.models.backbone import Backbone, TimmBackbone
 from lfsgg_core.models.base import Batch, Mode, SceneGraphModel
-from lfsgg_core.models.depth import DatasetDepth, Depth, MidasDepth
+from lfsgg_core.models.depth import DatasetDepth, MidasDepth
 from lfsgg_core.models.detector.base import Detector
 from lfsgg_core.models.detector.dense import DenseDetector
 from lfsgg_core.models.hiermotif.head import Beliefs
@@ -40,6 +40,7 @@ class Update:
 
 class HierMotif(SceneGraphModel):
     name = "hiermotif"
+    figures = ("R@5", "R@20", "R@50", "mR@50")
     settings: HierMotifSettings
 
     def __init__(
@@ -50,25 +51,29 @@ class HierMotif(SceneGraphModel):
         self.backbone, detector = _backbone_and_detector(settings, vocabulary, pretrained)
         self.detector = detector if settings.detector.enabled else None
         self.depth = _depth(settings, self.backbone.channels)
-        self.depth_size = 0 if self.depth is None else settings.grid
+        self.depth_size = settings.grid if settings.depth == "dataset" else 0
         self.predictor = Predictor(settings, vocabulary, self.backbone.channels)
 
-    def depth_maps(self, graphs: Sequence[SceneGraph]) -> Tensor:
-        assert self.depth is not None
-        return self.depth.read(graphs)
+    @property
+    def depth_network(self) -> Backbone | None:
+        return self.depth if isinstance(self.depth, MidasDepth) else None
+
+    def check(self, scenes: Graphs) -> None:
+        for scene in scenes:
+            try:
+                ordered_pairs(_boxed(scene))
+            except InputError as error:
+                raise InputError(f"{scenes.source}: {error}") from None
 
     def prepare(self, scenes: Graphs) -> Graphs:
-        useful = []
-        for position, scene in enumerate(scenes):
-            if (scene.relations[:, SUBJECT] != scene.relations[:, OBJECT]).any():
-                try:
-                    ordered_pairs(_boxed(scene))
-                except InputError as error:
-                    raise InputError(f"{scenes.source}: {error}") from None
-                useful.append(position)
-        if not useful:
+        scenes = scenes.select(
+            position
+            for position, scene in enumerate(scenes)
+            if (scene.relations[:, SUBJECT] != scene.relations[:, OBJECT]).any()
+        )
+        if not scenes:
             raise InputError(f"{scenes.source}: no training scene relates two objects")
-        scenes = scenes.select(useful)
+        self.check(scenes)
         self.predictor.prepare(scenes)
         if self.depth is not None:
             self.depth.prepare(scenes)
@@ -97,7 +102,11 @@ class HierMotif(SceneGraphModel):
     def look(self, batch: Batch) -> tuple[Seen, dict[str, Tensor]]:
         """The batch's feature and depth maps, and the loss of any depth estimator."""
         maps = self.feature_maps(batch)[:, 0]
-        depth, losses = (None, {}) if self.depth is None else self.depth(batch.depth, maps)
+        depth, losses = None, {}
+        if isinstance(self.depth, DatasetDepth):
+            depth, losses = self.depth(batch.depth, maps)
+        elif self.depth is not None:
+            depth = self.depth(batch.depth_pixels) if batch.depth is None else batch.depth
         return Seen(batch.graphs, maps, depth), losses
 
     def predict(self, batch: Batch, mode: Mode | None = None) -> list[SceneGraph]:
@@ -121,7 +130,7 @@ class HierMotif(SceneGraphModel):
 
     def validate(self, truths: Graphs, predictions: Graphs) -> dict[str, float]:
         metrics = evaluate(truths, predictions, "boxes", k=(5, 20, 50)).metrics
-        return {name: metrics[name] for name in ("R@5", "R@20", "R@50", "mR@50")}
+        return {name: metrics[name] for name in self.figures}
 
     def given_objects(self, graph: SceneGraph) -> SceneGraph:
         """PredCls: the scene's own boxes and labels, and nothing of its relations."""
@@ -178,7 +187,7 @@ def _backbone_and_detector(
     return backbone, DenseDetector(settings.detector, vocabulary, backbone.channels)
 
 
-def _depth(settings: HierMotifSettings, channels: int) -> Depth | None:
+def _depth(settings: HierMotifSettings, channels: int) -> DatasetDepth | MidasDepth | None:
     if settings.depth == "midas":
         return MidasDepth(settings.grid, settings.midas_checkpoint)
     return DatasetDepth(settings.grid, channels) if settings.depth == "dataset" else None

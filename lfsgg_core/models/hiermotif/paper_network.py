@@ -21,10 +21,19 @@ from lfsgg_core.models.hiermotif.settings import HierMotifSettings
 from lfsgg_core.models.regions import coverage
 from lfsgg_core.vocabulary import Vocabulary
 
-# These two bound the memory, whatever the number of objects.
-_OBJECTS_A_BLOCK = 28
-_PAIRS_A_CHUNK = 144
-_MAPS_A_CONVOLUTION = 7
+
+class _Pieces(NamedTuple):
+    """How much is done at once. It bounds the memory, whatever the number of objects."""
+
+    objects: int  # in each role
+    pairs: int
+    maps: int  # of one convolution
+    cells: int  # that both boxes of a pair reach
+
+
+def _pieces(tensor: Tensor) -> _Pieces:
+    """A CPU wants pieces that fit its cache, and a GPU few of them, since each makes it wait."""
+    return _Pieces(28, 144, 7, 1024) if tensor.is_cpu else _Pieces(224, 1152, 56, 16384)
 
 
 class _Alone(NamedTuple):
@@ -70,7 +79,7 @@ class PaperNetwork(PairNetwork):
         kernel = self.second.weight.permute(2, 3, 1, 0).contiguous()
 
         hidden = maps.new_zeros(len(ends), self.narrow.out_features)
-        _, blocks = (ends // _OBJECTS_A_BLOCK).unique(dim=0, return_inverse=True)
+        _, blocks = (ends // _pieces(ends).objects).unique(dim=0, return_inverse=True)
         for block in blocks.unique():
             rows = (blocks == block).nonzero()[:, 0]
             (subjects, s), (objects, o) = (end.unique(return_inverse=True) for end in ends[rows].T)
@@ -78,7 +87,7 @@ class PaperNetwork(PairNetwork):
                 self._alone(inputs, members, role, inside[role], empty)
                 for role, members in enumerate((subjects, objects))
             ]
-            for chunk in torch.arange(len(rows), device=ends.device).split(_PAIRS_A_CHUNK):
+            for chunk in torch.arange(len(rows), device=ends.device).split(_pieces(ends).pairs):
                 second = sides[0].second[s[chunk]]
                 second += sides[1].second[o[chunk]]
                 second += empty_second
@@ -96,7 +105,7 @@ class PaperNetwork(PairNetwork):
         self, inputs: PairInputs, members: Tensor, role: int, inside: Tensor, empty: Tensor
     ) -> _Alone:
         half, parts = self.first.weight.chunk(2, 1)[role], []
-        for own in members.split(_MAPS_A_CONVOLUTION):
+        for own in members.split(_pieces(members).maps):
             masks = self.masks(inputs.regions.boxes[own], self.grid)[:, None]
             masked = inside[inputs.regions.scene[own]] * masks
             first = F.conv2d(masked.contiguous(memory_format=torch.channels_last), half, padding=1)
@@ -127,7 +136,7 @@ def _add_interplay(
     """
     side = second.shape[1]
     cells = (sides[0].reach[ends[0]] & sides[1].reach[ends[1]]).nonzero()
-    for pair, y, x in (part.T for part in cells.split(4 * side**2)):
+    for pair, y, x in (part.T for part in cells.split(_pieces(cells).cells)):
         subject, object_ = (
             own.first[end[pair], y, x] for own, end in zip(sides, ends, strict=True)
         )
@@ -137,8 +146,9 @@ def _add_interplay(
         extra = pooled[0] - pooled[1] - pooled[2] + pooled[3]
         for row, column in product(range(3), repeat=2):
             down, across = y + 1 - row, x + 1 - column
-            lands = (down >= 0) & (down < side) & (across >= 0) & (across < side)
-            places = ((pair * side + down) * side + across)[lands]
-            second.view(-1, second.shape[3]).index_add_(
-                0, places, extra[lands] @ kernel[row, column]
-            )
+            inside = down.clamp(0, side - 1), across.clamp(0, side - 1)
+            # What would land off the map becomes zeros. Leaving it out would make a GPU wait.
+            lands = (down == inside[0]) & (across == inside[1])
+            places = (pair * side + inside[0]) * side + inside[1]
+            added = (extra * lands[:, None]) @ kernel[row, column]
+            second.view(-1, second.shape[3]).index_add_(0, places, added)

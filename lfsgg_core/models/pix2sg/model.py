@@ -26,6 +26,7 @@ from lfsgg_core.vocabulary import Vocabulary
 
 class Pix2SG(SceneGraphModel):
     name = "pix2sg"
+    figures = ("R@20", "R@50", "R@100", "F1")
     settings: Pix2SGSettings
 
     def __init__(
@@ -36,6 +37,9 @@ class Pix2SG(SceneGraphModel):
         self.tokens = Tokens(vocabulary, settings.max_instances)
         self.backbone = TimmBackbone(settings.backbone, pretrained)
         self.network = Network(settings, self.tokens, self.backbone.channels)
+        if settings.decoding.method != "ranked":
+            # A step of one long sequence costs about the same for one scene as for hundreds.
+            self.gpu_batch = max(1, 256 // settings.views)
 
     def encode(self, batch: Batch) -> Encoded:
         return self.network.encode(self.feature_maps(batch))
@@ -90,11 +94,6 @@ class Pix2SG(SceneGraphModel):
         """One greedy or nucleus sequence a scene. Draws depend on the seed and the scene's id."""
         length = decoding.relations
         choose: Choose = greedy
-        if length > self.settings.max_quintuples:
-            raise InputError(
-                f"decoding.relations={length} is more than the {self.settings.max_quintuples} "
-                "quintuples that this model has positions for"
-            )
         if decoding.method == "nucleus":
             seeds = ([decoding.seed, zlib.crc32(scene_id.encode())] for scene_id in ids)
             noise = np.array([np.random.default_rng(s).random(SLOTS * length, "f") for s in seeds])
@@ -108,9 +107,10 @@ class Pix2SG(SceneGraphModel):
             length,
             stop=decoding.stop,
             grammar=decoding.grammar,
+            cuda_graph=decoding.cuda_graph,
             trace=trace,
         )
 
     def validate(self, truths: Graphs, predictions: Graphs) -> dict[str, float]:
         metrics = evaluate(truths, predictions).metrics
-        return {name: metrics[name] for name in ("R@20", "R@50", "R@100", "F1")}
+        return {name: metrics[name] for name in self.figures}

@@ -36,7 +36,14 @@ def decode_ranked(
         noise = _stratified(count, SLOTS * length, settings.seed).to(encoded.device)
         choose = sampler(noise.repeat(len(encoded), 1))
         written = generate(
-            network, encoded, choose, length, samples=count, stop=True, grammar=settings.grammar
+            network,
+            encoded,
+            choose,
+            length,
+            samples=count,
+            stop=True,
+            grammar=settings.grammar,
+            cuda_graph=settings.cuda_graph,
         )
         samples = [sequence.quintuples for sequence in written]
     graphs = []

@@ -16,6 +16,8 @@ class DecodingSettings(Settings, frozen=True):
     # Forbid loops and skipped instance ids. Every token is of its slot's kind either way.
     grammar: bool = True
     seed: Count = 0
+    # On CUDA, record one quintuple's kernels and replay them.
+    cuda_graph: bool = True
 
     # Greedy and nucleus: end at the model's end token, for densely labelled data.
     stop: bool = False
@@ -67,3 +69,8 @@ class Pix2SGSettings(Settings, frozen=True):
     def __post_init__(self) -> None:
         if self.width % self.heads or self.width % 4:
             raise ValueError("width must be a multiple of 4 and of heads")
+        if self.decoding.method != "ranked" and self.decoding.relations > self.max_quintuples:
+            raise ValueError(
+                f"decoding.relations={self.decoding.relations} is more than the "
+                f"{self.max_quintuples} quintuples that this model has positions for"
+            )

@@ -8,7 +8,7 @@ of S sequences and T tokens, and those serve whole sequences and cached steps al
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import cast
+from typing import NamedTuple, cast
 
 import torch
 import torch.nn.functional as F
@@ -17,6 +17,17 @@ from torch import Tensor, nn
 from lfsgg_core.models.pix2sg.settings import Pix2SGSettings
 
 Rows = Callable[[Tensor], Tensor]
+
+
+class Place(NamedTuple):
+    """One token's position, held on the device so that a recorded step can be replayed later on."""
+
+    position: Tensor  # [1]
+    visible: Tensor  # [1, W] bool: which of the cache's first W positions are not after it
+
+
+Start = int | Place  # how many tokens came before
+PlacedRows = Callable[[Tensor, Start], Tensor]
 
 
 @dataclass(frozen=True)
@@ -52,26 +63,30 @@ class _Layer(nn.Module):
 
     def bind_self_attention(
         self, positions: Tensor, sequences: int, causal: bool, cached: bool
-    ) -> Callable[[Tensor, int], Tensor]:
-        """A function of the rows and of how many tokens came before them."""
+    ) -> PlacedRows:
         width, heads, dropout = positions.shape[1], self.heads, self.dropout * self.training
         weight = torch.cat([self.query_key.weight.T, self.value.weight.T], dim=1)
         # (x + position) W is x W + position W, so one product gives queries, keys and values.
         biases = torch.cat([self.query_key(positions), self.value.bias.expand_as(positions)], dim=1)
         project = _bind_positioned(weight, biases, sequences)
         finish = _bind_residual(self.self_out, self.self_norm, dropout)
-        past = biases.new_empty(2, sequences, heads, len(positions) * cached, width // heads)
+        # Zeros, since a masked key still spoils the sum if it is not a number.
+        shape = 2, sequences, heads, len(positions) * cached, width // heads
+        past = biases.new_zeros(shape, dtype=_product_type(biases))
 
-        def attend(x: Tensor, start: int) -> Tensor:
-            length = x.shape[0] // sequences
+        def attend(x: Tensor, start: Start) -> Tensor:
+            length, mask = x.shape[0] // sequences, None
             parts = project(x, start).view(sequences, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
-            if cached:
+            queries, keys, values = parts.unbind()
+            if isinstance(start, Place):
+                past.index_copy_(3, start.position, parts[1:])
+                mask = start.visible
+                keys, values = past.narrow(3, 0, mask.shape[1]).unbind()
+            elif cached:
                 past.narrow(3, start, length).copy_(parts[1:])
-                queries, (keys, values) = parts[0], past.narrow(3, 0, start + length).unbind()
-            else:
-                queries, keys, values = parts.unbind()
+                keys, values = past.narrow(3, 0, start + length).unbind()
             masked = causal and length > 1
-            mixed = F.scaled_dot_product_attention(queries, keys, values, None, dropout, masked)
+            mixed = F.scaled_dot_product_attention(queries, keys, values, mask, dropout, masked)
             return finish(x, mixed.transpose(1, 2).reshape(-1, width))
 
         return attend
@@ -105,7 +120,7 @@ class DecoderLayer(_Layer):
         keys: Tensor,
         values: Tensor,
         record: list[Tensor] | None,
-    ) -> Callable[[Tensor, int], Tensor]:
+    ) -> PlacedRows:
         images, heads, _, depth = keys.shape
         dropout = self.dropout * self.training
         project = _bind_positioned(
@@ -113,7 +128,7 @@ class DecoderLayer(_Layer):
         )
         finish = _bind_residual(self.cross_out, self.cross_norm, dropout)
 
-        def attend(x: Tensor, start: int) -> Tensor:
+        def attend(x: Tensor, start: Start) -> Tensor:
             # The sequences of one image become one list of queries, so its keys are never copied.
             queries = project(x, start).view(images, -1, heads, depth).transpose(1, 2)
             if record is None:
@@ -157,7 +172,7 @@ class Decoder(nn.Module):
         *,
         cached: bool = False,
         record: list[Tensor] | None = None,
-    ) -> Callable[[Tensor, int], Tensor]:
+    ) -> PlacedRows:
         """A function of tokens [S, T] and their first position, giving logits [S x T, tokens].
 
         With a key-value cache it is called for one token after another. `record` gets each layer's
@@ -178,8 +193,8 @@ class Decoder(nn.Module):
         ]
         *hidden, logits = map(_bind_linear, [*cast(list[nn.Linear], self.hidden), self.logits])
 
-        def decode(tokens: Tensor, start: int) -> Tensor:
-            x = torch.embedding(embedding, tokens) + positions.narrow(0, start, tokens.shape[1])
+        def decode(tokens: Tensor, start: Start) -> Tensor:
+            x = torch.embedding(embedding, tokens) + _rows_at(positions, start, tokens.shape[1])
             x = _drop(input_norm(x.flatten(0, 1)), dropout)
             for look_back, look_at_image, feed_forward in layers:
                 x = feed_forward(look_at_image(look_back(x, start), start))
@@ -198,23 +213,37 @@ class Decoder(nn.Module):
 
 
 def _bind_linear(layer: nn.Linear) -> Rows:
-    weight, bias = layer.weight.T.contiguous(), layer.bias  # this layout is faster on a few rows
+    weight, bias = _as_factor(layer.weight.T), _as_factor(layer.bias)
     return lambda x: torch.addmm(bias, x, weight)
 
 
-def _bind_positioned(
-    weight: Tensor, biases: Tensor, sequences: int
-) -> Callable[[Tensor, int], Tensor]:
+def _bind_positioned(weight: Tensor, biases: Tensor, sequences: int) -> PlacedRows:
     """A linear map [D, E] with a bias [E] for each position."""
-    weight = weight.contiguous()
+    weight, biases = _as_factor(weight), _as_factor(biases)
 
-    def project(x: Tensor, start: int) -> Tensor:
+    def project(x: Tensor, start: Start) -> Tensor:
         length = x.shape[0] // sequences
         if length == 1:
-            return torch.addmm(biases[start], x, weight)
-        return (x @ weight).view(sequences, length, -1) + biases[start : start + length]
+            return torch.addmm(_rows_at(biases, start, 1), x, weight)
+        return (x @ weight).view(sequences, length, -1) + _rows_at(biases, start, length)
 
     return project
+
+
+def _rows_at(table: Tensor, start: Start, length: int) -> Tensor:
+    if isinstance(start, Place):
+        return table.index_select(0, start.position)
+    return table.narrow(0, start, length)
+
+
+def _as_factor(weight: Tensor) -> Tensor:
+    """Ready for many products: autocast would cast it for each, and few rows like this layout."""
+    return weight.contiguous().to(_product_type(weight))
+
+
+def _product_type(weight: Tensor) -> torch.dtype:
+    kind = weight.device.type
+    return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else weight.dtype
 
 
 def _bind_norm(norm: nn.LayerNorm) -> Rows:

@@ -17,9 +17,7 @@ from lfsgg_core.vocabulary import PREDICATE_GROUPS, Hierarchy
 def test_outputs_and_gradients_equal_one_pass_per_pair(
     tiny_model, random_batch, monkeypatch, masking, grid
 ):
-    monkeypatch.setattr(paper_network, "_OBJECTS_A_BLOCK", 4)
-    monkeypatch.setattr(paper_network, "_PAIRS_A_CHUNK", 7)
-    monkeypatch.setattr(paper_network, "_MAPS_A_CONVOLUTION", 3)
+    monkeypatch.setattr(paper_network, "_pieces", lambda _: paper_network._Pieces(4, 7, 3, 20))
     model = tiny_model({"network": "paper", "masking": masking, "grid": grid})
     batch = replace(random_batch(6, 1, 3), depth=torch.rand(3, 1, grid, grid))
     batch.graphs[0].boxes[:3] = np.array([[0, 0, 1, 1], [0.9, 0.9, 1, 1], [0.5, 0, 0.501, 1]])

@@ -80,9 +80,9 @@ def test_decoding_stops_at_the_end_token(untrained, end_logit, length):
 def test_the_nucleus_keeps_the_token_that_crosses_the_threshold():
     logits = torch.tensor([[0.1, 0.5, 0.04, 0.36]]).log().expand(960, 4)
     noise = ((torch.arange(960) + 0.5) / 960)[:, None].expand(960, 5)
-    choose = nucleus(noise, top_p=0.9, temperature=1.0)
-    assert choose(logits, 0).flatten().bincount(minlength=4).tolist() == [100, 500, 0, 360]
-    assert set(choose(logits, 4).flatten().tolist()) == {1}
+    choose, first = nucleus(noise, top_p=0.9, temperature=1.0), torch.tensor([0])
+    assert choose(logits, first, 0).flatten().bincount(minlength=4).tolist() == [100, 500, 0, 360]
+    assert set(choose(logits, first, 4).flatten().tolist()) == {1}
 
 
 def test_the_first_quintuple_search_equals_enumeration(untrained):
@@ -118,8 +118,8 @@ def test_votes_divide_a_triplets_share_among_instances():
 
 
 def test_a_mode_or_too_long_a_sequence_is_refused(untrained):
-    model, batch = untrained({"decoding.method": "greedy", "decoding.relations": 301})
+    model, batch = untrained()
     with pytest.raises(InputError, match="for HierMotif"):
         model.predict(batch, "predcls")
     with pytest.raises(InputError, match="300 quintuples"):
-        model.predict(batch)
+        untrained({"decoding.method": "greedy", "decoding.relations": 301})
