@@ -1,21 +1,19 @@
-"""CPU time to draw a scene graph, beside NetworkX with matplotlib, and to write the toy world.
+"""CPU time to draw a scene graph, beside NetworkX with matplotlib.
 
-Run: python benchmarks/drawing.py
+python -m benchmarks.drawing
 """
 
-import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from io import BytesIO
-from statistics import median
 
 import networkx  # torch depends on it
 import numpy as np
 from matplotlib.figure import Figure
 
-from lfsgg_core import SceneGraph, read_graphs
-from lfsgg_core.datasets.toy import VOCABULARY, ToyWorld, write_toy_world
+from benchmarks.measuring import measure
+from benchmarks.tables import duration, figure, print_table
+from lfsgg_core import SceneGraph
+from lfsgg_core.datasets.toy import VOCABULARY
 from lfsgg_core.drawing import draw_graph
 
 
@@ -29,8 +27,8 @@ def random_graph(relations: int) -> SceneGraph:
     return SceneGraph(VOCABULARY, labels, rows)
 
 
-def with_lfsgg(graph: SceneGraph, format: str, photo: bool = False) -> None:
-    draw_graph(graph, photo=photo).render(format)
+def with_lfsgg(graph: SceneGraph, format: str) -> None:
+    draw_graph(graph).render(format)
 
 
 def with_networkx(graph: SceneGraph, format: str) -> None:
@@ -38,42 +36,28 @@ def with_networkx(graph: SceneGraph, format: str) -> None:
     labels = {(subject, object_): predicate for subject, predicate, object_ in graph.triplets()}
     network = networkx.DiGraph(list(labels))
     places = networkx.spring_layout(network, seed=0)
-    figure = Figure()
-    axes = figure.subplots()
+    plot = Figure()
+    axes = plot.subplots()
     axes.set_axis_off()
     networkx.draw_networkx(network, places, ax=axes)
     networkx.draw_networkx_edge_labels(network, places, labels, ax=axes)
-    figure.savefig(BytesIO(), format=format, dpi=192)
+    plot.savefig(BytesIO(), format=format, dpi=192)
 
 
-def milliseconds(job: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        job()
-        times.append(1000 * (time.process_time() - start))
-    return median(times)
+def compare(relations: int, format: str) -> list[object]:
+    graph = random_graph(relations)
+    ours, theirs = (
+        measure(partial(draw, graph, format), repeats=3)[1].cpu
+        for draw in (with_lfsgg, with_networkx)
+    )
+    return [relations, format.upper(), duration(ours), duration(theirs), figure(theirs / ours)]
 
 
 def main() -> None:
-    print(
-        "| Picture | lfsgg, CPU ms | NetworkX and matplotlib, CPU ms | Ratio |\n|---|---|---|---|"
+    print_table(
+        ["Relations", "Format", "lfsgg", "NetworkX and matplotlib", "Times faster"],
+        (compare(relations, format) for relations in (3, 20, 100) for format in ("svg", "png")),
     )
-    for relations in (3, 20, 100):
-        graph = random_graph(relations)
-        for format in ("svg", "png"):
-            ours = milliseconds(partial(with_lfsgg, graph, format))
-            theirs = milliseconds(partial(with_networkx, graph, format))
-            name = f"{relations} relations, {format.upper()}"
-            print(f"| {name} | {ours:.0f} | {theirs:.0f} | {theirs / ours:.1f} |")
-    with tempfile.TemporaryDirectory() as folder:
-        world = partial(write_toy_world, folder, ToyWorld())
-        writing, reuse = milliseconds(world, repeats=1), milliseconds(world)
-        scenes = read_graphs(world())
-        on_photo = milliseconds(partial(with_lfsgg, scenes[0], "png", photo=True))
-    print(f"| A toy scene over its photo, PNG | {on_photo:.0f} | | |")
-    print(f"| The toy world, {len(scenes):,} scenes written | {writing:,.0f} | | |")
-    print(f"| The toy world, found and reused | {reuse:.0f} | | |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Time `match` at K = 100 on real graphs, beside SciPy's integer programming solver.
 
-    python benchmarks/matching.py FOLDER [--peer-seconds vrd=128 gqa=87]
+    python -m benchmarks.matching FOLDER [--peer-seconds vrd=128 gqa=87]
 
 FOLDER holds NAME-truth.jsonl and NAME-predictions.jsonl for each set. Times are CPU times on one
 core, with graphs already read and one `match` call a scene. The solver is slow, so it gets every
@@ -8,14 +8,14 @@ n-th scene, and its ratio is taken against `match` on those same scenes.
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from integer_programme import most_hits
-
+from benchmarks.integer_programme import most_hits
+from benchmarks.measuring import measure
+from benchmarks.tables import duration, figure, print_table
 from lfsgg_core import SceneGraph, match, read_graphs
 
 K = 100
@@ -25,12 +25,11 @@ Pairs = list[tuple[SceneGraph, SceneGraph]]
 
 
 def timed(function: Callable[..., Any], pairs: Pairs) -> tuple[float, list[Any]]:
-    start = time.process_time()
-    results = [function(*pair) for pair in pairs]
-    return time.process_time() - start, results
+    results, cost = measure(lambda: [function(*pair) for pair in pairs])
+    return cost.cpu, results
 
 
-def measure(pairs: Pairs, sample_size: int, peer_seconds: float | None) -> dict[str, str]:
+def compare(pairs: Pairs, sample_size: int, peer_seconds: float | None) -> dict[str, str]:
     exact_seconds, exact = timed(partial(match, k=K), pairs)
     heuristic_seconds, heuristic = timed(partial(match, k=K, branching=3), pairs)
     stride = max(1, len(pairs) // sample_size)
@@ -44,18 +43,18 @@ def measure(pairs: Pairs, sample_size: int, peer_seconds: float | None) -> dict[
     fewer = sum(a.hits < b.hits for a, b in zip(heuristic, exact, strict=True))
     column = {
         "Scenes": f"{len(pairs)}",
-        "Exact search": f"{exact_seconds:.3f} s",
+        "Exact search": duration(exact_seconds),
         "Scenes it leaves unproved": f"{sum(not result.optimal for result in exact)}",
-        "Algorithm 1, B = 3": f"{heuristic_seconds:.3f} s",
+        "Algorithm 1, B = 3": duration(heuristic_seconds),
         "Scenes it undercounts": f"{fewer}",
         "Solver's sample": f"{len(sample)} scenes, 1 in {stride}",
-        "Solver on the sample": f"{solver_seconds:.2f} s",
+        "Solver on the sample": duration(solver_seconds),
         f"Scenes it gave up after {SOLVER_SECONDS:.0f} s": f"{optima.count(None)}",
-        "Solver / exact search": f"{solver_seconds / sample_seconds:,.0f}x",
+        "Solver / exact search": figure(solver_seconds / sample_seconds),
     }
     if peer_seconds:
-        column["Given peer / exact search"] = f"{peer_seconds / exact_seconds:,.0f}x"
-        column["Given peer / Algorithm 1"] = f"{peer_seconds / heuristic_seconds:,.0f}x"
+        column["Given peer / exact search"] = figure(peer_seconds / exact_seconds)
+        column["Given peer / Algorithm 1"] = figure(peer_seconds / heuristic_seconds)
     return column
 
 
@@ -74,12 +73,16 @@ def main() -> None:
         name = path.name.removesuffix("-truth.jsonl")
         predictions = read_graphs(path.with_name(f"{name}-predictions.jsonl"))
         pairs = [(truth, predictions[truth.id]) for truth in read_graphs(path)]
-        columns[name] = measure(pairs, arguments.sample, peer.get(name))
+        columns[name] = compare(pairs, arguments.sample, peer.get(name))
     if not columns:
         parser.error(f"{arguments.folder} has no NAME-truth.jsonl")
-    print(f"| K = {K} | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
-    for row in max(columns.values(), key=len):
-        print(f"| {row} | {' | '.join(column.get(row, '') for column in columns.values())} |")
+    print_table(
+        [f"K = {K}", *columns],
+        (
+            [row, *(column.get(row, "") for column in columns.values())]
+            for row in max(columns.values(), key=len)
+        ),
+    )
 
 
 if __name__ == "__main__":
