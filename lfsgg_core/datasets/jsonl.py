@@ -21,12 +21,12 @@ from lfsgg_core.datasets.jsonl_records import (
     Header,
     SceneRecord,
     Versioned,
-    check_names,
     check_record,
+    relative_to,
     to_graph,
     to_record,
 )
-from lfsgg_core.datasets.limits import MAX_NAME, MAX_RECORD_BYTES, RECORD_TOO_LONG
+from lfsgg_core.datasets.limits import MAX_NAME, MAX_RECORD_BYTES, RECORD_TOO_LONG, check_names
 from lfsgg_core.datasets.records import decode
 from lfsgg_core.errors import InputError, OnProblem, refuse
 from lfsgg_core.files import atomic_path
@@ -62,7 +62,7 @@ def read_jsonl_files(splits: Mapping[Path, str | None], on_problem: OnProblem) -
 
 def write_jsonl(graphs: Iterable[SceneGraph], path: str | PathLike[str]) -> None:
     """Write scene by scene. The file appears only when it is whole, and holds only valid lines."""
-    folder = Path(path).parent.resolve()
+    relative = relative_to(Path(path).parent)
     scenes = iter(graphs)
     if isinstance(graphs, Graphs):
         vocabulary = graphs.vocabulary
@@ -81,7 +81,7 @@ def write_jsonl(graphs: Iterable[SceneGraph], path: str | PathLike[str]) -> None
                 if graph.vocabulary is not checked:
                     checked = graph.vocabulary
                     check_names(checked.classes, checked.predicates)
-                record = to_record(graph, folder)
+                record = to_record(graph, relative)
                 record.id = graph.id or str(position)
                 check_record(record)
                 if record.id in written:

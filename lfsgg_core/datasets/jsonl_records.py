@@ -1,7 +1,8 @@
 """The records of the JSON Lines format, their checks, and their conversion to and from graphs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import chain
 from math import isnan, nan
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from msgspec import Meta, Struct, ValidationError, convert
 
-from lfsgg_core.datasets.limits import MAX_NAME, NAME_TOO_LONG, scene_excess
+from lfsgg_core.datasets.limits import scene_excess
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import SceneGraph
 from lfsgg_core.vocabulary import Hierarchy, LabelIds, Vocabulary
@@ -92,14 +93,6 @@ def check_record(record: SceneRecord) -> None:
             raise InputError(f"{field}[{first}] has no score, but others have")
 
 
-def check_names(classes: Sequence[str], predicates: Sequence[str]) -> None:
-    for kind, names in ("label", classes), ("predicate", predicates):
-        if not all(map(str.strip, names)):
-            raise InputError(f"a {kind} is empty")
-        if max(map(len, names), default=0) > MAX_NAME:
-            raise InputError(f"a {kind} {NAME_TOO_LONG}")
-
-
 def to_graph(
     record: SceneRecord,
     vocabulary: Vocabulary,
@@ -134,7 +127,18 @@ def to_graph(
     )
 
 
-def to_record(graph: SceneGraph, folder: Path) -> SceneRecord:
+def relative_to(folder: Path) -> Callable[[Path], str]:
+    """What names a file from `folder`, whatever links lead to either."""
+
+    @lru_cache  # resolving asks the disk about each part of a path
+    def route(other: str) -> str:
+        steps = Path(os.path.relpath(Path(other).resolve(), folder.resolve())).parts
+        return "".join(f"{step}/" for step in steps)
+
+    return lambda file: route(str(file.parent)) + file.name
+
+
+def to_record(graph: SceneGraph, relative: Callable[[Path], str]) -> SceneRecord:
     # JSON has no infinity or NaN: they would be written as null and read back as "no score".
     for scores in (graph.scores, graph.object_scores):
         if scores is not None and not np.isfinite(scores).all():
@@ -151,13 +155,13 @@ def to_record(graph: SceneGraph, folder: Path) -> SceneRecord:
                 item.box = x1, y1, x2, y2
     _set_scores(objects, graph.object_scores)
     _set_scores(relations, graph.scores)
-    views = [_relative(image, folder) for image in graph.images]
+    views = [relative(image) for image in graph.images]
     return SceneRecord(
         id=graph.id,
         image=views[0] if len(views) == 1 else views or None,
         split=graph.split,
         size=None if graph.size is None else (int(graph.size[0]), int(graph.size[1])),
-        depth=None if graph.depth is None else _relative(graph.depth, folder),
+        depth=None if graph.depth is None else relative(graph.depth),
         fractional_boxes=graph.fractional_boxes,
         boxes_ignore_exif=graph.boxes_ignore_exif,
         objects=objects,
@@ -186,7 +190,3 @@ def _set_scores(items: Sequence[ObjectRecord | RelationRecord], scores: np.ndarr
 
 def _absolute(name: str, folder: Path) -> Path:
     return Path(os.path.normpath(f"{folder}/{name}" if not Path(name).anchor else name))
-
-
-def _relative(file: Path, folder: Path) -> str:
-    return Path(os.path.relpath(file.parent.resolve() / file.name, folder)).as_posix()

@@ -2,6 +2,7 @@
 
 import mmap
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from lfsgg_core.errors import InputError
@@ -25,6 +26,14 @@ def scene_excess(scene_id: str, objects: int, relations: int) -> str | None:
     if relations > MAX_RELATIONS:
         return f"{relations:,} relations are over the limit of {MAX_RELATIONS:,}"
     return f"the id {NAME_TOO_LONG}" if len(scene_id) > MAX_NAME else None
+
+
+def check_names(classes: Sequence[str], predicates: Sequence[str]) -> None:
+    for kind, names in ("label", classes), ("predicate", predicates):
+        if not all(map(str.strip, names)):
+            raise InputError(f"a {kind} is empty")
+        if max(map(len, names), default=0) > MAX_NAME:
+            raise InputError(f"a {kind} {NAME_TOO_LONG}")
 
 
 def check_numbers(file: object, count: int) -> None:

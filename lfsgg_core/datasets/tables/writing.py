@@ -1,12 +1,15 @@
 """Graphs as a triplet table."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from lfsgg_core.collection import Graphs
+from lfsgg_core.datasets.limits import check_names
 from lfsgg_core.datasets.splits import SPLITS, standard_split
 from lfsgg_core.datasets.tables.columns import COLUMNS, OPTIONAL, UNUSED, escape
 from lfsgg_core.datasets.tables.instances import seemingly_numbered
@@ -18,20 +21,22 @@ from lfsgg_core.vocabulary import label_key
 MAX_WORKBOOK_ROWS = 250_000  # stays under the limit for reading one back
 
 _Row = tuple[str, str, str, str, str, float | str]  # in the order of COLUMNS
+_Table = list[Sequence[str | float]]
 
 
 def write_table(graphs: Graphs, path: Path) -> list[str]:
     """Write every scene, object and relation. Returns what else there was, and is left out."""
-    _check_ids_and_splits(graphs, path)
+    _check_names(graphs, path)
     # `man_1#1` is plainly of the class `man_1`.
     doubtful = set(seemingly_numbered(graphs.vocabulary.classes))
     rows: list[_Row] = []
+    folder = path.absolute().parent.parts
     lost: dict[str, None] = {}
     for graph in graphs:
         if graph.scores is not None and not np.isfinite(graph.scores).all():
             raise InputError.at(path, f"scene {graph.id!r}", "a score is not a finite number")
         rows.extend(_rows(graph, doubtful))
-        lost.update(dict.fromkeys(_losses(graph, path)))
+        lost.update(dict.fromkeys(_losses(graph, folder)))
     # Some metrics average over the whole vocabulary.
     used = {row[2] for row in rows}
     rows += [
@@ -44,12 +49,16 @@ def write_table(graphs: Graphs, path: Path) -> list[str]:
         for position, column in enumerate(COLUMNS)
         if column not in OPTIONAL or any(row[position] != "" for row in rows)
     ]
-    table = [[row[position] for position in kept] for row in (COLUMNS, *rows)]
+    table: _Table = list(map(itemgetter(*kept), [COLUMNS, *rows]))
     (_write_workbook if path.suffix.lower() == ".xlsx" else _write_text)(table, path)
     return list(lost)
 
 
-def _check_ids_and_splits(graphs: Graphs, path: Path) -> None:
+def _check_names(graphs: Graphs, path: Path) -> None:
+    try:
+        check_names(graphs.vocabulary.classes, graphs.vocabulary.predicates)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     if others := [name for name in graphs.split_names if standard_split(name) not in SPLITS]:
         raise InputError(f"{path}: a table has no split {others[0]!r}; write JSON Lines")
     seen: dict[str, str] = {}
@@ -72,7 +81,7 @@ def _rows(graph: SceneGraph, doubtful: set[str]) -> Iterator[_Row]:
             yield graph.id, name, "", "", split, ""
 
 
-def _losses(graph: SceneGraph, path: Path) -> Iterator[str]:
+def _losses(graph: SceneGraph, folder: tuple[str, ...]) -> Iterator[str]:
     if graph.boxes is not None and len(graph.boxes):
         yield "boxes"
     if graph.object_scores is not None:
@@ -81,22 +90,21 @@ def _losses(graph: SceneGraph, path: Path) -> Iterator[str]:
         yield "depth maps"
     if len(graph.images) > 1:
         yield "the views of each scene"
-    elif graph.images and path.absolute().parent not in graph.images[0].parents[:2]:
+    elif graph.images and folder not in (graph.images[0].parts[:-1], graph.images[0].parts[:-2]):
         yield "where the photos are"
 
 
-def _write_text(table: list[list[str | float]], path: Path) -> None:
+def _write_text(table: _Table, path: Path) -> None:
+    texts = {cell for cell in chain.from_iterable(table) if isinstance(cell, str)}
     # Without a byte-order mark, Excel misreads all but ASCII.
-    plain = all(cell.isascii() for row in table for cell in row if isinstance(cell, str))
-    encoding = "utf-8" if plain else "utf-8-sig"
+    encoding = "utf-8" if all(map(str.isascii, texts)) else "utf-8-sig"
+    escaped: dict[str | float, str] = {text: escape(text) for text in texts}
     with atomic_path(path) as scratch, scratch.open("w", encoding=encoding, newline="") as file:
         delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
-        csv.writer(file, delimiter=delimiter).writerows(
-            [escape(cell) if isinstance(cell, str) else cell for cell in row] for row in table
-        )
+        csv.writer(file, delimiter=delimiter).writerows(map(escaped.get, row, row) for row in table)
 
 
-def _write_workbook(table: list[list[str | float]], path: Path) -> None:
+def _write_workbook(table: _Table, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
