@@ -20,7 +20,7 @@ from lfsgg_core.cli.reading import (
     Unconstrained,
     given,
 )
-from lfsgg_core.errors import InputError
+from lfsgg_core.errors import InputError, refuse
 
 if TYPE_CHECKING:
     from lfsgg_core.collection import Graphs
@@ -107,13 +107,14 @@ def convert(
 ) -> None:
     """Write a dataset as JSON Lines, which holds everything, or as a triplet table."""
     from lfsgg_core.datasets import checks, unpack_embedded_photos, write_graphs
+    from lfsgg_core.datasets.formats import check_target
     from lfsgg_core.datasets.splits import standard_split
-    from lfsgg_core.errors import refuse
 
     if (target is None) == (out is None):
         raise typer.BadParameter("give one file to write, such as graphs.jsonl")
     target = target or out
     assert target is not None
+    check_target(target)
     if target.exists() and target.stat().st_size and not force:
         raise InputError(f"{target}: exists already; --force replaces it")
     graphs = _read(

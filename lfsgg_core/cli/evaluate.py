@@ -23,8 +23,8 @@ def evaluate(
         str | None, Option(help="The split to score, or all. [default: test, if there is one]")
     ] = None,
     k: Annotated[
-        list[int] | None,
-        Option("--k", metavar="N", help="A cut-off; repeat for more. [default: 20, 50, 100]"),
+        list[str] | None,
+        Option("--k", metavar="N", help="Cut-offs; repeat it, or use commas. [default: 20,50,100]"),
     ] = None,
     seen: Annotated[
         Path | None,
@@ -81,6 +81,10 @@ def evaluate(
     """Score predicted scene graphs against true ones."""
     from lfsgg_core import metrics, read_graphs
 
+    try:
+        cut_offs = [int(part) for value in k or () for part in value.split(",")]
+    except ValueError:
+        raise typer.BadParameter("give whole numbers, as in 20,50", param_hint="--k") from None
     if unconstrained is None:
         # These limit the predicates of a pair themselves, and ng-R would be wrong without the rest.
         unconstrained = protocol in metrics.BOX_PROTOCOLS
@@ -91,7 +95,7 @@ def evaluate(
     truths = read_graphs(truth, top_classes=top_classes, top_predicates=top_predicates, **shared)
     predicted = read_graphs(predictions, truth=truths, unconstrained=unconstrained, **shared)
     options = reading.given(
-        k=k,
+        k=cut_offs,
         seen=seen and read_graphs(seen, **shared),
         branching=branching,
         budget=budget,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lfsgg_core.collection import Graphs
-from lfsgg_core.datasets.formats import PARQUET, PHOTOS, TABLE_SUFFIXES, recognise
+from lfsgg_core.datasets.formats import PARQUET, PHOTOS, check_target, recognise
 from lfsgg_core.datasets.options import ReadOptions
 from lfsgg_core.datasets.splits import with_standard_split_names
 from lfsgg_core.datasets.top_labels import with_top_labels
@@ -51,13 +51,12 @@ def unpack_embedded_photos(path: Path, folder: Path) -> Path | None:
 def write_graphs(graphs: Iterable[SceneGraph], path: str | PathLike[str]) -> list[str]:
     """Write JSON Lines, which holds everything, or a triplet table. Returns what was left out."""
     path = Path(path).expanduser()
+    check_target(path)
     if path.suffix.lower() == ".jsonl":
         from lfsgg_core.datasets.jsonl import write_jsonl
 
         write_jsonl(graphs, path)
         return []
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        from lfsgg_core.datasets.tables.writing import write_table
+    from lfsgg_core.datasets.tables.writing import write_table
 
-        return write_table(Graphs.of(graphs), path)
-    raise InputError(f"{path}: the name must end in .jsonl, {', '.join(TABLE_SUFFIXES)}")
+    return write_table(Graphs.of(graphs), path)

@@ -100,6 +100,12 @@ def recognise(path: Path) -> tuple[Format, list[Path]]:
     raise InputError(f"{path}: not a known format; {_known_formats()}")
 
 
+def check_target(path: Path) -> None:
+    """Refuse a name that no format is written to."""
+    if path.suffix.lower() not in (".jsonl", *TABLE_SUFFIXES):
+        raise InputError(f"{path}: the name must end in .jsonl, {', '.join(TABLE_SUFFIXES)}")
+
+
 def _format_of(file: Path) -> Format | None:
     if file.suffix.lower() == ".json":
         # Keys before names: annotations_train.json is VRD's name, and a natural one for COCO style.

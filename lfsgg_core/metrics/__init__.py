@@ -65,6 +65,8 @@ def evaluate(
     if pairing.counts["unknown_label_relations"]:
         examples = ", ".join(map(repr, pairing.unknown_labels()[:5]))
         figures.notes.append(f"Predicted labels that the truth lacks include {examples}.")
+    if pairing.has_scores == [True, False]:
+        figures.notes.insert(0, "Only the truth has scores. Were the two sides swapped?")
     if not pairing.ids:
         figures.notes.insert(0, "No true scene has a relation, so the figures say nothing.")
     if len(pairing.ids) < 2:

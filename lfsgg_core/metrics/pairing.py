@@ -78,6 +78,7 @@ class Pairing:
             "respelt_ids": respelt,
             "unknown_label_relations": 0,
         }
+        self.has_scores = [False, False]  # whether any scored scene of each side has them
         self._translate = Translation(self.predictions.vocabulary, self.vocabulary)
         self._merge_namesakes = Translation(self.vocabulary, self.vocabulary)
         self.joint_vocabulary = self._translate.vocabulary  # names every id in a chunk
@@ -131,6 +132,8 @@ class Pairing:
         self, truths: list[SceneGraph], predictions: list[SceneGraph], ranking: RowOrder
     ) -> Chunk:
         self.ids.extend(truth.id for truth in truths)
+        for side, graphs in enumerate((truths, predictions)):
+            self.has_scores[side] |= any(graph.scores is not None for graph in graphs)
         if self.joint_vocabulary != self.vocabulary:
             triplets = self._translate(Stack.of(predictions)).class_triplets()
             unknown = (triplets >= triplet_shape(self.vocabulary)).any(axis=1)

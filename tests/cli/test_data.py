@@ -72,6 +72,15 @@ def test_convert_replaces_a_file_only_when_forced(faulty):
     assert len(read_graphs(faulty)) == 1
 
 
+@pytest.mark.parametrize(
+    ("target", "cause"), [(".", "the name must end in"), ("a.jpg/a.jsonl", "a file stands where")]
+)
+def test_convert_says_what_is_wrong_with_its_target(faulty, target, cause):
+    result = run("convert", faulty, faulty.parent / target, "--skip-problems")
+
+    assert cause in str(result.exception)
+
+
 def test_convert_unpacks_parquet_photos_and_says_what_a_table_leaves_out(tmp_path):
     hub = layouts.write_parquet(layouts.toy_graphs(tmp_path / "toy"), tmp_path / "hub")
 

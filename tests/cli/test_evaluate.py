@@ -50,6 +50,11 @@ def test_every_protocol_prints_a_table_without_heavy_imports(tmp_path, protocol)
     assert not imported & {"torch", "pandas", "scipy", "matplotlib"}
 
 
+def test_cut_offs_may_be_repeated_or_listed(arguments):
+    finished = run(*arguments, "--k", "3,1", "--k", "2", "--json")
+    assert json.loads(finished.stdout)["settings"]["k"] == [1, 2, 3]
+
+
 def test_an_option_of_another_protocol_is_refused_in_one_line(arguments):
     finished = run(*arguments, "--protocol", "open-images", "--per-pair", "3")
     assert (finished.returncode, finished.stdout) == (1, "")

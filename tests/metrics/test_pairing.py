@@ -144,3 +144,10 @@ def test_bad_options_are_refused(dataset, protocol, options, message):
 def test_a_path_is_pointed_to_read_graphs(dataset):
     with pytest.raises(InputError, match="read_graphs"):
         evaluate("truth.jsonl", dataset, "boxes")
+
+
+def test_scores_on_the_truth_alone_are_pointed_out(boxed):
+    plain, scored = (boxed(["man", "hat"], [(0, "has", 1, *score)]) for score in ((), (0.5,)))
+    assert "swapped" in evaluate(scored, plain).notes[0]
+    for sides in (plain, scored), (scored, scored), (plain, plain):
+        assert "swapped" not in str(evaluate(*sides))
