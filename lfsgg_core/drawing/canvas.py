@@ -83,7 +83,8 @@ def compose(rows: Sequence[Sequence[Panel]], legend: Sequence[Label] = (), gap: 
     width = max(sum(widths) + gap * (len(widths) - 1), sum(key_widths)) + 2 * MARGIN
     height = sum(heads) + sum(heights) + gap * (len(rows) - 1) + 2 * MARGIN
     inches = width / 72, (height + LEGEND_HEIGHT * bool(legend)) / 72
-    plot = Plot(figsize=inches, layout="none")  # with any layout engine, saving draws it twice
+    # With any layout engine, saving would draw it twice. matplotlib's stubs lack "none".
+    plot = Plot(figsize=inches, layout="none")  # type: ignore[arg-type]
 
     y = float(MARGIN)
     for row, head, row_height in zip(rows, heads, heights, strict=True):

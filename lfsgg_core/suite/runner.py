@@ -8,7 +8,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from lfsgg_core.datasets.checks import refuse_bad_photos
 from lfsgg_core.digests import code_digest, digest, files_digest, scenes_digest
 from lfsgg_core.drawing import check_drawing
 from lfsgg_core.errors import InputError
@@ -19,6 +18,7 @@ from lfsgg_core.suite.report import write_report
 from lfsgg_core.suite.study import Study
 from lfsgg_core.suite.trainings import Training
 from lfsgg_core.training.runs import CHECKPOINT, RECORD, read_record
+from lfsgg_core.training.soundness import refuse_bad_photos_once
 
 _LOG_SECONDS = 30  # between lines of progress, where there is no terminal for a bar
 _LONG_SECONDS = 600  # a notebook that took longer is reported at once, not only at the end
@@ -57,6 +57,7 @@ class Runner:
                     listed.add(training.folder)
                     verb = "resume" if (training.folder / CHECKPOINT).exists() else "train"
                     lines.append(f"  {verb} {training.name}: {training.length}")
+                    lines += [f"    {note}" for note in _retraining([training])]
         return [*lines, f"{len(listed)} training run{'s' * (len(listed) != 1)} would start."]
 
     def run(self) -> Path:
@@ -88,6 +89,8 @@ class Runner:
         if entry.state != "waiting":
             _tell(f"{label}: {entry.standing}")
             return
+        for note in _retraining(self.trainings[notebook.name]):
+            _tell(f"{label}: {note}")
         self._execute(notebook, entry, label)
         self._save()
         _tell(f"{label}: done in {entry.seconds:,.0f} s")
@@ -127,7 +130,7 @@ class Runner:
         trainings = (training for one in notebooks for training in self.trainings[one.name])
         if not self.study.data or all(training.finished for training in trainings):
             return
-        refuse_bad_photos(self.study.dataset, progress=True)
+        refuse_bad_photos_once(self.study.dataset)
 
     def _execute(self, notebook: Notebook, entry: Entry, label: str) -> None:
         from lfsgg_core.suite.execution import NotebookError, execute  # papermill is slow to load
@@ -170,6 +173,14 @@ class Runner:
         ledger.trainings = [_trained(training, study.out) for training in finished.values()]
         ledger.save(study.out)
         study.link_main_runs()
+
+
+def _retraining(trainings: Iterable[Training]) -> list[str]:
+    return [
+        f"{one.name} trains anew, since the model code changed; the earlier run is kept in {folder}"
+        for one in trainings
+        if (folder := one.outdated)
+    ]
 
 
 def _trained(training: Training, out: Path) -> Trained:

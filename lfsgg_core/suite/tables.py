@@ -15,6 +15,10 @@ SECONDS_A_BOX, HOURS_A_DAY = 42, 8  # the location-free paper's assumptions
 TASKS = {"predcls": "PredCls", "sgcls": "SGCls", "sgdet": "SGDet"}
 
 _EXAMPLES = 4
+_CAVEATS = {
+    "missing_predictions": "{:,} of the {:,} scenes had no prediction, and scored 0",
+    "unproved_images": "the matching of {:,} of the {:,} scenes is not proved best",
+}
 
 
 def score_table(
@@ -25,13 +29,19 @@ def score_table(
 ) -> Table:
     """A row for each entry. Evaluations by name, such as one a task, give groups of columns."""
     rows: dict[str, dict[str, Cell]] = {}
+    notes = [note]
     for name, entry in scores.items():
         groups = {"": entry} if isinstance(entry, Evaluation) else entry
         rows[name] = {}
         for group, evaluation in groups.items():
             for key in metric_names(evaluation, metrics):
                 rows[name][f"{TASKS.get(group, group)}/{key}".lstrip("/")] = evaluation.metrics[key]
-    return Table(about(study, evaluation), rows, note)
+            notes += [
+                f"{name}: {caveat.format(count, evaluation.images)}."
+                for key, caveat in _CAVEATS.items()
+                if (count := evaluation.counts.get(key))
+            ]
+    return Table(about(study, evaluation), rows, " ".join(dict.fromkeys(notes)).strip())
 
 
 def starred_table(study: Study, name: str, tasks: Mapping[str, Evaluation], metric: str) -> Table:

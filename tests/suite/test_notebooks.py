@@ -115,7 +115,7 @@ def test_published_numbers_are_marked_and_kept_out_of_metrics_json(smoke_report)
 def test_the_dry_run_would_have_listed_exactly_the_runs_that_were_made(smoke_report):
     runner = Runner(Study("smoke", out=smoke_report))
     planned = {one.folder for own in runner.trainings.values() for one in own}
-    assert planned == {path.parent for path in smoke_report.rglob("*-????????????/run.json")}
+    assert planned == {path.parent.resolve() for path in smoke_report.rglob("run.json")}
     assert runner.waiting() == []
 
 
@@ -132,7 +132,7 @@ def test_a_prediction_file_joins_table_1_and_nothing_is_trained_again(smoke_repo
         "rows"
     ]
     assert rows["=<b>$x$ (from a file)"]["R@20"] == 0.5
-    assert "=&lt;b&gt;$x$ (from a file)" in page
+    assert "=&lt;b&gt;$x$ (from a file): 4 of the 8 scenes had no prediction" in page
     assert ",'=<b>$x$" in (out / "figures/smoke-lf-table-1.csv").read_text()
     assert weights == {path: path.stat().st_mtime_ns for path in out.rglob("*.safetensors")}
 

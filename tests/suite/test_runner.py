@@ -222,6 +222,19 @@ def test_a_dry_run_lists_each_training_once_and_writes_nothing(out):
     assert not out.exists()
 
 
+def test_training_anew_after_an_upgrade_is_announced(write, out, capsys):
+    study = Study("smoke", out=out)
+    folder = study.training("pix2sg").folder
+    earlier = folder.with_name(f"{folder.name.rpartition('-')[0]}-older")
+    claim(out)
+    earlier.mkdir(parents=True)
+    upgraded = Runner(study, notebooks=[write("1-a", "1", models=("pix2sg",))])
+    note = f"trains anew, since the model code changed; the earlier run is kept in {earlier}"
+    assert note in "".join(upgraded.plan())
+    upgraded.run()
+    assert note in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("name", ["3", "03", "pix2sg", "Pix2SG", "notebooks/03-pix2sg.ipynb"])
 def test_a_notebook_is_chosen_by_any_of_its_names(name):
     assert [notebook.name for notebook in choose(NOTEBOOKS, [name])] == ["03-pix2sg"]

@@ -1,6 +1,5 @@
 """Looking inside Pix2SG while it writes."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from lfsgg_core.drawing.diagrams.pix2sg import architecture_diagram, sequence_di
 from lfsgg_core.drawing.figure import Plot
 from lfsgg_core.drawing.views import Decoding, Step, View, decoding_view
 from lfsgg_core.errors import InputError
-from lfsgg_core.graph import SceneGraph
+from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
 from lfsgg_core.suite.lessons.stages import backbone_stage, stage
 
 if TYPE_CHECKING:
@@ -112,15 +111,8 @@ def _decoded(model: "Pix2SG", batch: "Batch", **changes: Any) -> Decoding:
 
 def _in_order_of_appearance(graph: SceneGraph) -> SceneGraph:
     """Only related objects, ordered so that their names have the sequence's instance numbers."""
-    order = list(dict.fromkeys(graph.relations[:, ::2].ravel().tolist()))
-    places = np.zeros(len(graph.labels), np.int32)
-    places[order] = range(len(order))
-    relations = graph.relations.copy()
-    relations[:, ::2] = places[relations[:, ::2]]
-    boxes = None if graph.boxes is None else graph.boxes[order]
-    return replace(
-        graph, labels=graph.labels[order], relations=relations, boxes=boxes, object_scores=None
-    )
+    ends = graph.relations[:, [SUBJECT, OBJECT]].ravel().tolist()
+    return graph.select_objects(np.array(list(dict.fromkeys(ends)), np.intp))
 
 
 def _layers(count: int) -> str:
