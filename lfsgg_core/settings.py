@@ -43,7 +43,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             blamed = [
                 name for name in overrides if name.startswith(place.split("[")[0].rstrip("`"))
             ]
-            given = ", ".join(f"{name}={overrides[name]}" for name in blamed)
+            given = ", ".join(f"{name}={overrides[name]!s:.100}" for name in blamed)
             raise InputError(f"parameter {given}: {cause}") from None
 
 

@@ -72,7 +72,7 @@ def train(
 @app.command()
 def predict(
     run: Annotated[Path, Argument(help="A saved run's folder.")],
-    photos: Annotated[Path, Argument(help="A photo, a folder of photos, or a dataset.")],
+    photos: Annotated[list[Path], Argument(help="Photos, a folder of them, or a dataset.")],
     out: Annotated[
         Path | None, Option(help="The graphs to write. [default: predictions.jsonl in --draw]")
     ] = None,
@@ -95,14 +95,13 @@ def predict(
     sheet: Sheet = None,
 ) -> None:
     """Predict a scene graph for each photo."""
-    from lfsgg_core.datasets import read_graphs
     from lfsgg_core.settings import parse_overrides
-    from lfsgg_core.suite.predicting import predict_to_files
+    from lfsgg_core.suite.predicting import predict_to_files, read_scenes
     from lfsgg_core.training.runs import load_run
 
     notes = predict_to_files(
         load_run(run),
-        read_graphs(photos, images=images, instances=instances, encoding=encoding, sheet=sheet),
+        read_scenes(photos, images=images, instances=instances, encoding=encoding, sheet=sheet),
         out=out,
         draw=draw,
         split=split,

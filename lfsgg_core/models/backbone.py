@@ -1,11 +1,9 @@
-"""Photos to feature maps, through any timm model."""
+"""Photos to feature maps, through any timm model or a small one of our own."""
 
 import hashlib
 from typing import Any, Self
 
-import timm
 import torch
-from timm.models import register_model
 from torch import Tensor, nn
 
 from lfsgg_core.errors import InputError
@@ -106,17 +104,16 @@ class FiveConv(nn.Module):
         return self.blocks(images)
 
 
-@register_model
-def five_conv(pretrained: bool = False, **_: Any) -> FiveConv:
-    if pretrained:
-        raise InputError("backbone five_conv has no pretrained weights")
-    return FiveConv()
-
-
 def _create(settings: BackboneSettings, pretrained: bool) -> Any:
+    if settings.name == "five_conv":
+        if pretrained:
+            raise InputError("backbone five_conv has no pretrained weights")
+        return FiveConv()
+    import timm  # takes as long as torch itself
+
     architecture = settings.name.removeprefix("timm/")
     if not timm.is_model(architecture):
-        raise InputError.unknown("timm backbone", architecture, timm.list_models())
+        raise InputError.unknown("timm backbone", architecture, ["five_conv", *timm.list_models()])
     config = timm.get_pretrained_cfg(architecture)
     size = {"img_size": settings.image_size} if config and config.fixed_input_size else {}
     try:

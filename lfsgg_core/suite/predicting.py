@@ -1,7 +1,8 @@
 """Photos in, graphs and pictures out."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -9,8 +10,9 @@ from urllib.parse import quote
 import numpy as np
 
 from lfsgg_core.collection import Graphs
-from lfsgg_core.datasets import toy, write_graphs
-from lfsgg_core.datasets.formats import recognise
+from lfsgg_core.datasets import ReadOptions, read_graphs, toy, write_graphs
+from lfsgg_core.datasets.formats import JSON_LINES, PHOTOS, recognise
+from lfsgg_core.datasets.photos import is_photo
 from lfsgg_core.datasets.splits import SPLITS, TEST, standard_split, with_splits
 from lfsgg_core.errors import InputError
 from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
@@ -19,10 +21,30 @@ from lfsgg_core.training.runs import Run
 if TYPE_CHECKING:
     from lfsgg_core.models.base import Mode
 
+_DRAWN = ".graph.png"
+
 TOY_WORLD_ONLY = (
     "This run knows only the toy world, so its graphs of other photos mean nothing. "
     "Train one on real photos with: lfsgg train pix2sg --preset photos --data PATH --out RUN"
 )
+
+
+def read_scenes(paths: Sequence[Path], **options: Any) -> Graphs:
+    """A dataset, a folder of photos, or some photos.
+
+    What an earlier prediction wrote among the photos is neither a dataset nor a photo.
+    """
+    if len(paths) > 1:
+        for path in paths:
+            if recognise(path) != (PHOTOS, [path]) or path.is_dir():
+                raise InputError(f"{path}: give several photos, or else one folder or dataset")
+        return _photos(paths, "the photos")
+    (path,) = paths
+    if path.is_dir() and any(is_photo(file.name) for file in path.iterdir()):
+        found, files = recognise(path)
+        if found is PHOTOS or (found is JSON_LINES and all(map(_holds_predictions, files))):
+            return _photos([path], str(path))
+    return read_graphs(path, **options)
 
 
 def predict_to_files(
@@ -40,6 +62,8 @@ def predict_to_files(
 
     Returns what to tell the user.
     """
+    if draw is not None and is_photo(draw.name):
+        raise InputError(f"{draw}: --draw takes a folder, which gets a picture of each graph")
     if out is None:
         if draw is None:
             raise InputError("say where the graphs go: give --out FILE.jsonl or --draw DIR")
@@ -49,6 +73,8 @@ def predict_to_files(
     scenes = _split_of(scenes, split)
     if not scenes:
         raise InputError(f"{scenes.source}: there is no photo to predict")
+    if mode in ("predcls", "sgcls") and not any(len(scene.labels) for scene in scenes):
+        raise InputError(f"{scenes.source}: {mode} needs boxes, and there are none; use sgdet")
 
     from lfsgg_core.training.devices import processes
     from lfsgg_core.training.prediction import stream_predictions
@@ -82,9 +108,23 @@ def _split_of(scenes: Graphs, split: str | None) -> Graphs:
     return (with_splits(scenes) if made else scenes).split(split)
 
 
+def _photos(paths: Sequence[Path], source: str) -> Graphs:
+    photos = replace(PHOTOS.read(list(paths), ReadOptions()), source=source)
+    return photos.select(at for at, name in enumerate(photos.ids) if not name.endswith(_DRAWN))
+
+
+def _holds_predictions(file: Path) -> bool:
+    """A model scores its relations and its detections, and a dataset does not."""
+    first = next((graph for graph in read_graphs(file) if len(graph.labels)), None)
+    return first is None or first.scores is not None or first.object_scores is not None
+
+
 def _files_of(scenes: Graphs) -> set[Path]:
+    """Those that hold its annotations."""
     source = Path(scenes.source)
-    return {file.resolve() for file in recognise(source)[1]} if source.exists() else set()
+    if not source.exists() or (source.is_dir() and not scenes.vocabulary.classes):
+        return set()
+    return {file.resolve() for file in recognise(source)[1]}
 
 
 def _drawn(graphs: Iterator[SceneGraph], folder: Path, k: int) -> Iterator[SceneGraph]:
@@ -94,5 +134,5 @@ def _drawn(graphs: Iterator[SceneGraph], folder: Path, k: int) -> Iterator[Scene
         # Only what could leave the folder, or that some file system refuses, is escaped.
         name = "".join(quote(c, "") if c in '%/\\:*?"<>|' or c < " " else c for c in graph.id)
         picture = draw_graph(highlights(graph, k), photo=True, scores=True)
-        picture.save(folder / f"{name}.graph.png")
+        picture.save(folder / f"{name}{_DRAWN}")
         yield graph

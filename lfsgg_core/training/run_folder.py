@@ -75,9 +75,10 @@ class RunFolder:
         """The record of what this training would go on from."""
         folder = self.path
         if not (folder / RECORD).exists():
-            if folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir()):
-                cause = "is not empty and is not a saved run; choose another folder"
-                raise InputError(f"{folder} {cause}")
+            if folder.is_file() or any(folder.glob("[!.]*")):
+                raise InputError(
+                    f"{folder} is in use, and is not a saved run; choose another folder"
+                )
             return None
         stored = read_record(folder)
         changed = self.record.differences(stored)

@@ -137,7 +137,9 @@ def load_run(folder: str | PathLike[str]) -> Run:
 def read_record(folder: Path) -> Record:
     path = folder / RECORD
     if not path.is_file():
-        raise InputError(f"{folder}: not a saved run, since it has no {RECORD}")
+        inside = min([*folder.glob(f"*/{RECORD}"), *folder.glob(f"runs/*/{RECORD}")], default=None)
+        hint = f"; {inside.parent} is one" if inside else ""
+        raise InputError(f"{folder}: not a saved run, since it has no {RECORD}{hint}")
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     try:
         version = msgspec.json.decode(text, type=_Versioned).format_version

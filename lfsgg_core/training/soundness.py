@@ -9,10 +9,11 @@ from lfsgg_core.files import cache_folder
 def refuse_bad_photos_once(dataset: Graphs, *splits: str, progress: bool = True) -> None:
     """Check these splits, or all, but for those that have passed before."""
     folder = cache_folder() / "sound"
-    parts = (dataset.split(name) for name in dataset.split_names if not splits or name in splits)
-    marks = {folder / scenes_digest(part): part for part in parts}
-    unchecked = {mark: part for mark, part in marks.items() if not mark.exists()}
-    refuse_bad_photos(*unchecked.values(), progress=progress)
+    names = [name for name in dataset.split_names if not splits or name in splits]
+    marks = {name: folder / scenes_digest(dataset.split(name)) for name in names}
+    unchecked = {name for name, mark in marks.items() if not mark.exists()}
+    chosen = (position for position, split in enumerate(dataset.splits) if split in unchecked)
+    refuse_bad_photos(dataset.select(chosen), progress=progress)
     folder.mkdir(parents=True, exist_ok=True)
-    for mark in unchecked:
-        mark.touch()
+    for name in unchecked:
+        marks[name].touch()

@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,6 +90,31 @@ def test_predictions_never_replace_the_annotations(toy, runs):
     for source in (toy.source, folder):
         with pytest.raises(InputError, match="dataset's own graphs"):
             lfsgg("predict", runs / "pix2sg", source, "--out", toy.source)
+
+
+@pytest.mark.parametrize("model", ["pix2sg", "hiermotif"])
+def test_predictions_left_among_the_photos_hide_no_new_photo(toy, runs, tmp_path, model):
+    for count, name in enumerate(["a.jpg", "b.jpg"], start=1):
+        shutil.copy(toy[count].images[0], tmp_path / name)
+        lfsgg("predict", runs / model, tmp_path, "--draw", tmp_path)
+        assert list(read_graphs(tmp_path / "predictions.jsonl").ids) == ["a.jpg", "b.jpg"][:count]
+
+
+def test_annotations_among_the_photos_are_read_and_kept(toy, runs, tmp_path):
+    photo = Path(shutil.copy(toy[0].images[0], tmp_path))
+    write_graphs([replace(toy[0], images=(photo,), split=None)], tmp_path / "labels.jsonl")
+    with pytest.raises(InputError, match="dataset's own graphs"):
+        lfsgg("predict", runs / "hiermotif", tmp_path, "--out", tmp_path / "labels.jsonl")
+
+
+def test_several_photos_can_be_named_but_bring_no_boxes(toy, runs, tmp_path):
+    photos, out = [toy[0].images[0], toy[1].images[0]], tmp_path / "out.jsonl"
+    lfsgg("predict", runs / "hiermotif", *photos, "--out", out)
+    assert list(read_graphs(out).ids) == [photo.name for photo in photos]
+    with pytest.raises(InputError, match="predcls needs boxes"):
+        lfsgg("predict", runs / "hiermotif", *photos, "--out", out, "--mode=predcls")
+    with pytest.raises(InputError, match="one folder or dataset"):
+        lfsgg("predict", runs / "hiermotif", photos[0], toy.source, "--out", out)
 
 
 def test_three_photos_and_a_table_with_new_predicates_train_pix2sg(toy, tmp_path):

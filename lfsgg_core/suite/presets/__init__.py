@@ -61,7 +61,9 @@ def _tree(name: str) -> dict[str, Any]:
     path = Path(name) if name.lower().endswith(".toml") else _shipped(name)
     try:
         tree = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{path}: it is nested far more deeply than any preset") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not TOML in UTF-8: {error}") from None
     if "base" not in tree:
         return tree
