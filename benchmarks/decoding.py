@@ -3,40 +3,30 @@
 Both write 1,500 tokens greedily over 361 image tokens, with two decoder layers of width 256 and
 random weights. Neither time includes the encoder.
 
-    python benchmarks/decoding.py [--batches 1 16] [--run RUN --photos FOLDER]
+    python -m benchmarks.decoding [--batches 1 16]
 """
 
 import argparse
-import time
 
 import torch
 from transformers import BartConfig, BartForConditionalGeneration
 from transformers.modeling_outputs import BaseModelOutput
 
-from lfsgg_core import Vocabulary, read_graphs
+from benchmarks.measuring import measure
+from benchmarks.scenes import VOCABULARY
+from benchmarks.tables import duration, figure, print_table
 from lfsgg_core.models.pix2sg.generation import generate, greedy
 from lfsgg_core.models.pix2sg.network import Encoded, Network
 from lfsgg_core.models.pix2sg.settings import Pix2SGSettings
 from lfsgg_core.models.pix2sg.tokens import SLOTS, Tokens
-from lfsgg_core.training.prediction import predict
-from lfsgg_core.training.runs import load_run
 
 GRID, QUINTUPLES = 19, 300
 
 
-def best_seconds(work, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 @torch.inference_mode()
-def compare(batch):
+def compare(batch: int) -> list[object]:
     settings = Pix2SGSettings(encoder_layers=0)
-    tokens = Tokens(Vocabulary(tuple(map(str, range(150))), tuple(map(str, range(50)))), 30)
+    tokens = Tokens(VOCABULARY, settings.max_instances)
     network = Network(settings, tokens, settings.width).eval()
     length = SLOTS * QUINTUPLES
     config = BartConfig(
@@ -54,43 +44,25 @@ def compare(batch):
     peer = BartForConditionalGeneration(config).eval()
     image = torch.randn(batch, GRID * GRID, settings.width)
 
-    def ours():
+    def ours() -> None:
         memory = network.decoder.remember(image, torch.zeros_like(image[0]))
         written = generate(
             network, Encoded(memory, (1, GRID, GRID), None, None), greedy, QUINTUPLES
         )
         assert written[0].quintuples.size == length
 
-    def theirs():
+    def theirs() -> None:
         output = BaseModelOutput(last_hidden_state=image)
         written = peer.generate(encoder_outputs=output, max_new_tokens=length, use_cache=True)
         assert written.shape == (batch, length + 1)
 
     repeats = 3 if batch == 1 else 1
-    return best_seconds(ours, repeats) / batch, best_seconds(theirs, repeats) / batch
-
-
-def time_default_decoder(run, photos):
-    model, scenes = load_run(run).model, read_graphs(photos)[:32]
-    predict(model, scenes[:1])
-    together = best_seconds(lambda: predict(model, scenes), 1) / len(scenes)
-    alone = best_seconds(lambda: [predict(model, [scene]) for scene in scenes], 1) / len(scenes)
-    relations = min(len(graph.relations) for graph in predict(model, scenes[:4]))
-    print(
-        f"\nFrom a photo's file to {relations} ranked relations: {together:.3f} s a photo in "
-        f"batches, {alone:.3f} s one at a time."
-    )
+    our_time, their_time = (measure(call, repeats)[1].wall / batch for call in (ours, theirs))
+    return [batch, duration(our_time), duration(their_time), figure(their_time / our_time)]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--batches", type=int, nargs="*", default=[1, 16])
-    parser.add_argument("--run", help="also time this run's own decoder, backbone included")
-    parser.add_argument("--photos")
-    arguments = parser.parse_args()
-    print("| Batch | Ours, s a photo | `generate`, s a photo | Ratio |\n|---|---|---|---|")
-    for size in arguments.batches:
-        our_time, their_time = compare(size)
-        print(f"| {size} | {our_time:.2f} | {their_time:.2f} | {their_time / our_time:.1f} |")
-    if arguments.run:
-        time_default_decoder(arguments.run, arguments.photos)
+    parser.add_argument("--batches", type=int, nargs="+", default=[1, 16])
+    header = ["Batch", "lfsgg, a photo", "`generate`, a photo", "Ratio"]
+    print_table(header, map(compare, parser.parse_args().batches))

@@ -1,6 +1,6 @@
 """Time and memory of HierMotif's pair networks at the paper's size, against one pass per pair.
 
-    python benchmarks/pair_heads.py [--objects 12 80]
+    python -m benchmarks.pair_heads [--objects 12 80]
 
 Each scores every ordered pair of one scene, from a 256 x 32 x 32 feature map and a depth map, with
 random weights. The plain network takes its pairs in batches, which is its best case. It costs the
@@ -9,32 +9,21 @@ compared on those. Memory is the rise in resident size during a call, above the 
 """
 
 import argparse
-import ctypes
-import re
-import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 
-from lfsgg_core import SceneGraph, Vocabulary
+from benchmarks.measuring import measure
+from benchmarks.scenes import VOCABULARY
+from benchmarks.tables import duration, figure, megabytes, print_table
+from lfsgg_core import SceneGraph
+from lfsgg_core.models.hiermotif.paper_network import PaperNetwork
 from lfsgg_core.models.hiermotif.predictor import Predictor, Seen
 from lfsgg_core.models.pairs import ordered_pairs
 from lfsgg_core.suite.presets import load_preset
-from lfsgg_core.vocabulary import PREDICATE_GROUPS, Hierarchy
 
-CLASSES, PREDICATES = tuple(map(str, range(150))), tuple(map(str, range(50)))
-VOCABULARY = Vocabulary(
-    CLASSES,
-    PREDICATES,
-    Hierarchy(
-        {name: PREDICATE_GROUPS[int(name) % 3] for name in PREDICATES},
-        {name: (str(int(name) % 17),) for name in CLASSES},
-    ),
-)
 PLAIN_PAIRS, PLAIN_BATCH = 132, 44
-STATUS = Path("/proc/self/status")
 
 
 def random_scene(objects: int) -> Seen:
@@ -52,55 +41,28 @@ def random_scene(objects: int) -> Seen:
     return Seen([graph], torch.randn(1, 256, 32, 32), torch.rand(1, 1, 32, 32))
 
 
-def resident_megabytes(field: str) -> float:
-    return int(re.search(rf"{field}:\s*(\d+)", STATUS.read_text())[1]) / 1024
-
-
-def measure(call: Callable[[], torch.Tensor], repeats: int = 1) -> tuple[torch.Tensor, float, str]:
-    """The call's result, its best time, and its memory."""
-    if STATUS.exists():
-        # Memory that an earlier call freed would be reused, and would not show as a rise.
-        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
-        STATUS.with_name("clear_refs").write_text("5")  # resets the peak
-        before = resident_megabytes("VmRSS")
-    seconds = []
-    for _ in range(repeats):
-        start = CLOCK()
-        result = call()
-        seconds.append(CLOCK() - start)
-    memory = f"{resident_megabytes('VmHWM') - before:.0f} MB" if STATUS.exists() else "-"
-    return result, min(seconds), memory
-
-
-def compare(paper: Predictor, compact: Predictor, objects: int) -> None:
+def compare(paper: Predictor, compact: Predictor, objects: int) -> Iterator[list[object]]:
     seen = random_scene(objects)
     pairs = ordered_pairs(seen.graphs[0])
     sample = np.sort(np.random.default_rng(0).permutation(len(pairs))[:PLAIN_PAIRS])
 
     def one_pass_per_pair() -> torch.Tensor:
         parts = torch.from_numpy(pairs[sample]).split(PLAIN_BATCH)
+        assert isinstance(paper.network, PaperNetwork)
         hidden = [paper.network.one_pass_per_pair(paper.inputs(seen, part)) for part in parts]
         return paper.head(torch.cat(hidden)).joint
 
-    plain, plain_seconds, plain_memory = measure(one_pass_per_pair)
-    plain_seconds *= len(pairs) / len(sample)
-    exact, *exact_cost = measure(lambda: paper.believe(seen, [pairs]).joint)
-    _, *compact_cost = measure(lambda: compact.believe(seen._replace(depth=None), [pairs]).joint, 5)
-    for name, model, (seconds, memory), difference in [
-        ("paper, one pass per pair", paper, (plain_seconds, plain_memory), "-"),
-        ("paper, factorised", paper, exact_cost, f"{(exact[sample] - plain).abs().max():.0e}"),
-        ("compact", compact, compact_cost, "-"),
+    plain, plain_cost = measure(one_pass_per_pair)
+    plain_cost = plain_cost._replace(wall=plain_cost.wall * len(pairs) / len(sample))
+    exact, exact_cost = measure(lambda: paper.believe(seen, [pairs]).joint)
+    _, compact_cost = measure(lambda: compact.believe(seen._replace(depth=None), [pairs]).joint, 5)
+    for name, cost, difference in [
+        ("The paper's, one pass per pair", plain_cost, ""),
+        ("The paper's, factorised", exact_cost, f"{(exact[sample] - plain).abs().max():.0e}"),
+        ("Compact", compact_cost, ""),
     ]:
-        weights = sum(weight.numel() for weight in model.parameters()) / 1e6
-        print(
-            f"| {objects} | {name} | {weights:.1f} M | {seconds:.3g} s "
-            f"| {plain_seconds / seconds:,.1f}x | {memory} | {difference} |",
-            flush=True,
-        )
-
-
-# On one thread CPU time is the same figure, and other programs do not disturb it.
-CLOCK = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+        speed_up = figure(plain_cost.wall / cost.wall)
+        yield [objects, name, duration(cost.wall), speed_up, megabytes(cost.rise), difference]
 
 
 @torch.inference_mode()
@@ -113,11 +75,10 @@ def main() -> None:
         Predictor(load_preset(name).hiermotif.model, VOCABULARY, channels=256).eval()
         for name in ("paper-vg150", "photos")
     )
-    print(f"{torch.get_num_threads()} thread(s)\n")
-    print("| Objects | Network | Weights | Time | Speed-up | Memory | Largest change in log p |")
-    print("|---:|---|---:|---:|---:|---:|---:|")
-    for objects in counts:
-        compare(paper, compact, objects)
+    print_table(
+        ["Objects", "Network", "Time", "Speed-up", "Memory", "Largest change in log p"],
+        (row for objects in counts for row in compare(paper, compact, objects)),
+    )
 
 
 if __name__ == "__main__":
