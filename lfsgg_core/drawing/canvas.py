@@ -6,9 +6,10 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.font_manager import FontProperties
-from matplotlib.image import BboxImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
@@ -19,11 +20,28 @@ from PIL import Image
 
 from lfsgg_core.drawing.diagram import Label
 from lfsgg_core.drawing.figure import Plot
-from lfsgg_core.drawing.output import DPI
 from lfsgg_core.drawing.style import GREY, INK, Line
 
 MARGIN, TITLE_HEIGHT, LEGEND_HEIGHT = 5, 16, 20
 BASELINE = 0.32  # below the middle of a line, as a share of the font size
+
+
+class Photo(Artist):
+    """An image that Pillow scales. matplotlib would resample it as floats, far more slowly."""
+
+    def __init__(self, image: Image.Image, frame: TransformedBbox) -> None:
+        super().__init__()
+        self.image, self.frame = image, frame
+
+    def draw(self, renderer: RendererBase) -> None:
+        width, height = np.rint(np.abs(self.frame.size) * renderer.get_image_magnification())
+        scaled = self.image.resize((int(width) or 1, int(height) or 1), Image.Resampling.BICUBIC)
+        pen, bottom_up = renderer.new_gc(), np.array(scaled.convert("RGBA"))[::-1]
+        renderer.draw_image(pen, self.frame.xmin, self.frame.ymin, bottom_up)
+        pen.restore()
+
+    def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
+        return Bbox.from_extents(*self.frame.min, *self.frame.max)
 
 
 class Canvas:
@@ -40,9 +58,7 @@ class Canvas:
 
     def image(self, image: Image.Image, width: float, height: float) -> None:
         frame = TransformedBbox(Bbox.from_extents(0, 0, width, height), self.transform)
-        pixels = round(width * DPI / 72) or 1, round(height * DPI / 72) or 1
-        resized = np.asarray(image.resize(pixels, Image.Resampling.BICUBIC))
-        self.plot.add_artist(BboxImage(frame, data=resized, interpolation="nearest"))
+        self.plot.add_artist(Photo(image, frame))
 
     def text(self, x: float, y: float, text: str, size: float, colour: str, **more: Any) -> None:
         """Text centred on (x, y) by the height of a lower-case line, whatever its letters are."""

@@ -1,6 +1,7 @@
 """A matplotlib figure that keeps the project's style, with no pyplot state."""
 
 from io import BytesIO
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,7 +10,13 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from lfsgg_core.drawing.output import Drawing, dpi_for
 from lfsgg_core.drawing.style import plot_style
 
-_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {
+        "pil_kwargs": {"compress_level": 3}
+    },  # much faster than 6 on a photo, and little larger
+}
 
 
 class Plot(Drawing, Figure):
@@ -19,7 +26,7 @@ class Plot(Drawing, Figure):
         file = BytesIO()
         with plot_style():  # ticks are made, and fonts chosen, only when the figure is drawn
             dpi = dpi_for(*self.get_size_inches())
-            self.savefig(file, format=format, dpi=dpi, metadata=_UNDATED.get(format))
+            self.savefig(file, format=format, dpi=dpi, **_OPTIONS.get(format, {}))
         return file.getvalue()
 
 

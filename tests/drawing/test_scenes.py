@@ -4,20 +4,21 @@ from io import BytesIO
 import matplotlib
 import numpy as np
 import pytest
-from matplotlib.image import BboxImage
 from PIL import Image
 
 from lfsgg_core import InputError, SceneGraph, read_graphs
 from lfsgg_core.drawing import draw_graph
 from lfsgg_core.drawing.attention import Attention, attention_maps
+from lfsgg_core.drawing.canvas import MARGIN, Photo
 from lfsgg_core.drawing.diagram import diagram_of
+from lfsgg_core.drawing.output import DPI
 from lfsgg_core.drawing.photo_panel import place_labels
 from lfsgg_core.drawing.scenes import gallery, photo_and_depth, photo_sheet
 from lfsgg_core.drawing.style import plot_style
 
 
 def photos_in(plot):
-    return [artist.get_array() for artist in plot.artists if isinstance(artist, BboxImage)]
+    return [np.asarray(artist.image) for artist in plot.artists if isinstance(artist, Photo)]
 
 
 def test_relations_go_on_the_photo_with_each_label_once_and_legible(toy, texts_of, assert_legible):
@@ -145,3 +146,11 @@ def test_a_photo_of_any_shape_draws_with_or_without_objects(toy, tmp_path, asser
     for graph in toy[0], SceneGraph.from_triplets([]):
         scene = replace(graph, images=(tmp_path / "photo.png",))
         assert_legible(draw_graph(scene, photo=True).figure)
+
+
+def test_a_photo_is_drawn_upright_in_its_place(toy):
+    sheet = Image.open(BytesIO(photo_sheet(toy[:1]).png())).convert("RGB")
+    margin = round(MARGIN * DPI / 72)
+    drawn = sheet.crop((margin, margin, sheet.width - margin, sheet.height - margin))
+    expected = Image.open(toy[0].images[0]).resize(drawn.size)
+    assert np.abs(np.asarray(drawn, float) - np.asarray(expected)).mean() < 2
