@@ -15,10 +15,11 @@ app = typer.Typer()
 _LAB = Path("lfsgg-lab")
 
 Preset = Annotated[
-    str,
+    str | None,
     Option(
         metavar="NAME",
-        help="demo, photos, smoke, paper-vg150, paper-4d-or, paper-open-images, or a .toml file.",
+        help="demo, photos, smoke, paper-vg150, paper-4d-or, paper-open-images, or a .toml file. "
+        "[default: photos with --data, else demo]",
     ),
 ]
 Data = Annotated[Path | None, Option(help="A dataset in any format. [default: the toy world]")]
@@ -31,7 +32,7 @@ Parameters = Annotated[
 
 @app.command()
 def reproduce(
-    preset: Preset = "demo",
+    preset: Preset = None,
     data: Data = None,
     out: Out = Path("out"),
     only: Annotated[
@@ -54,7 +55,9 @@ def reproduce(
 
     reading = {"images": images, "instances": instances, "encoding": encoding, "sheet": sheet}
     overrides = {f"suite.reading.{name}": str(value) for name, value in reading.items() if value}
-    study = Study(preset, data, out, overrides | parse_overrides(parameters or ()))
+    study = Study(
+        preset or _default_preset(data), data, out, overrides | parse_overrides(parameters or ())
+    )
     runner = Runner(study, only or ())
     typer.echo("\n".join(runner.plan()) if dry_run else f"The report is {runner.run()}")
 
@@ -65,7 +68,7 @@ def lab(
     jupyter: Annotated[
         list[str] | None, Argument(metavar="[-- OPTIONS]", help="Options for JupyterLab.")
     ] = None,
-    preset: Preset = "demo",
+    preset: Preset = None,
     data: Data = None,
     out: Out = Path("out"),
     parameters: Parameters = None,
@@ -78,9 +81,13 @@ def lab(
     options = jupyter or []
     if str(folder).startswith("-"):  # `lfsgg lab -- --no-browser`
         folder, options = _LAB, [str(folder), *options]
-    study = Study(preset, data, out, parse_overrides(parameters or ()))
+    study = Study(preset or _default_preset(data), data, out, parse_overrides(parameters or ()))
     typer.echo(prepare_lab(folder.expanduser(), study))
     # The kernel's `python` is whichever comes first on the path.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     os.chdir(folder.expanduser())
     os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *options])
+
+
+def _default_preset(data: Path | None) -> str:
+    return "photos" if data else "demo"

@@ -1,11 +1,10 @@
 """`lfsgg lab`: working copies of the notebooks."""
 
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-import nbformat
 
 from lfsgg_core.files import atomic_path
 from lfsgg_core.suite.catalogue import NOTEBOOKS
@@ -44,20 +43,22 @@ def copy_notebooks(folder: Path, parameters: Mapping[str, Any]) -> list[Path]:
     for source in NOTEBOOKS:
         if (target := folder / source.path.name).exists():
             continue
-        notebook = nbformat.read(source.path, as_version=4)
-        cell = next(one for one in notebook.cells if "parameters" in one.metadata.get("tags", ()))
-        cell.source = re.sub(
-            r"^(\w+) = .*?(?=  #|$)",
-            lambda line: (
-                f"{line[1]} = {parameters[line[1]]!r}" if line[1] in parameters else line[0]
-            ),
-            cell.source,
-            flags=re.MULTILINE,
-        )
+        notebook = json.loads(source.path.read_bytes())  # nbformat takes a second to import
+        for cell in notebook["cells"]:
+            if "parameters" in cell["metadata"].get("tags", ()):
+                cell["source"] = [_set(line, parameters) for line in cell["source"]]
         with atomic_path(target) as scratch:
-            nbformat.write(notebook, scratch)
+            scratch.write_text(json.dumps(notebook, indent=1))
         copied.append(target)
     return copied
+
+
+def _set(line: str, parameters: Mapping[str, Any]) -> str:
+    """`name = literal  # comment`, with the parameter's value."""
+    assignment = re.match(r"(\w+) = .*?(?=  #|$)", line)
+    if not assignment or assignment[1] not in parameters:
+        return line
+    return f"{assignment[1]} = {parameters[assignment[1]]!r}{line[assignment.end() :]}"
 
 
 def _absolute(paths: Any) -> Any:

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from lfsgg_core import InputError
 from lfsgg_core.cli import app
-from lfsgg_core.suite import runner
+from lfsgg_core.suite import report, runner
 from lfsgg_core.suite.catalogue import NOTEBOOKS, Notebook, choose
 from lfsgg_core.suite.folder import claim, sole_writer
 from lfsgg_core.suite.monitor import Monitor
@@ -104,6 +104,26 @@ def test_a_failure_names_notebook_cell_and_cause_and_keeps_what_finished(write, 
     assert waiting(notebooks, out) == ["2-b", "3-c"]
 
 
+def test_an_unchanged_report_is_not_rendered_again_unless_a_file_is_gone(write, out, monkeypatch):
+    notebooks = [write("1-a", STATE.format("a"))]
+    Runner(Study("smoke", out=out), notebooks=notebooks).run()
+    with monkeypatch.context() as patch:
+        patch.delattr(report, "_contents")
+        Runner(Study("smoke", out=out), notebooks=notebooks).run()
+    (out / "metrics.json").unlink()
+    Runner(Study("smoke", out=out), notebooks=notebooks).run()
+    assert metrics(out)["smoke"]["a"] == {"k": 0}
+
+
+def test_a_dataset_without_a_preset_gets_the_one_for_photos(out):
+    data = Study("smoke").dataset.source
+    plans = [
+        CliRunner().invoke(app, ["reproduce", f"--data={data}", f"--out={out}", "--dry-run", *more])
+        for more in ([], ["--preset=photos"], ["--preset=demo"])
+    ]
+    assert plans[0].output == plans[1].output != plans[2].output
+
+
 def test_a_kernel_that_dies_is_a_message(write, out):
     with pytest.raises(InputError, match=r"1-a, cell \[3\] `import os ...`: the kernel died"):
         Runner(Study("smoke", out=out), notebooks=[write("1-a", "import os\nos._exit(1)")]).run()
@@ -142,8 +162,8 @@ say(subprocess.run([sys.executable, *command], capture_output=True, text=True).s
 
 
 def test_a_second_command_for_the_same_study_is_refused_while_the_first_runs(write, out):
-    report = Runner(Study("smoke", out=out), notebooks=[write("1-a", SECOND_COMMAND)]).run()
-    assert "another `lfsgg reproduce` is running smoke here" in report.read_text()
+    page = Runner(Study("smoke", out=out), notebooks=[write("1-a", SECOND_COMMAND)]).run()
+    assert "another `lfsgg reproduce` is running smoke here" in page.read_text()
     assert [path.name for path in out.glob("notebooks/*.ipynb")] == ["smoke-1-a.ipynb"]
 
 

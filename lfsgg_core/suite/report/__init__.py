@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lfsgg_core.datasets.tables.columns import escape
+from lfsgg_core.digests import code_digest, digest, files_digest
 from lfsgg_core.drawing.table import Table
 from lfsgg_core.files import atomic_path
 from lfsgg_core.suite.exhibits import PAPERS, Exhibit, exhibits_of
@@ -86,11 +87,19 @@ class Part:
 
 
 def write_report(out: Path) -> Path:
-    """Make the report anew from the executed notebooks, and remove what it no longer has."""
+    """Bring the report up to date with the notebooks, and remove what it no longer has."""
     index, listing = out / "index.html", out / MARKER
     with sole_writer(index):  # two presets may finish at once
-        earlier, written = listing.read_text(encoding="utf-8").splitlines(), []
-        for name, content in _contents([_part(out, one) for one in read_ledgers(out).values()]):
+        # The marker says what the report was made from, and then lists its files.
+        earlier, ledgers = listing.read_text(encoding="utf-8").splitlines(), read_ledgers(out)
+        sources = digest(
+            ledgers, files_digest(sorted(out.glob("notebooks/*.ipynb"))), code_digest()
+        )
+        if earlier[:1] == [sources] and all((out / name).is_file() for name in earlier[1:]):
+            return index
+        listing.write_text("\n".join(["unfinished", *earlier[1:]]), encoding="utf-8")
+        written = []
+        for name, content in _contents([_part(out, one) for one in ledgers.values()]):
             written.append(name)
             if not (out / name).is_file() or (out / name).read_bytes() != content:
                 with atomic_path(out / name) as scratch:
@@ -98,7 +107,7 @@ def write_report(out: Path) -> Path:
         for path in (*out.glob("figures/*"), *out.glob("notebooks/*.html")):
             if (name := path.relative_to(out).as_posix()) in earlier and name not in written:
                 path.unlink()
-        listing.write_text("\n".join(written), encoding="utf-8")
+        listing.write_text("\n".join([sources, *written]), encoding="utf-8")
     return index
 
 
