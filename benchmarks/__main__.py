@@ -3,12 +3,14 @@
 Each figure comes from a process of its own, on a CPU, with inputs that were generated beforehand.
 A command's time includes its start-up, and a function's does not. The peak is the resident memory
 of the largest process. Growth is the CPU time an item on the large input over that on the small
-one: about 1 is linear, less means that a fixed cost weighs on the small one, and more stands out.
+one: about 1 is linear, and less means that a fixed cost weighs on the small one. Over 2 is bold.
+The models are the demo's, barely trained, so their cases say nothing of a pretrained backbone.
 """
 
 import argparse
 import os
 import sys
+import time
 import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,9 +20,10 @@ from benchmarks.suite.case import Case, Size
 from benchmarks.suite.cases import all_cases
 from benchmarks.suite.inputs import LOOPBACK, Inputs
 from benchmarks.tables import duration, figure, megabytes, print_table
+from lfsgg_core.suite.ledger import describe_machine
 
 _HEADER = ["Case", "Small", "Wall", "CPU", "Peak", "Large", "Wall", "CPU", "Peak", "Growth"]
-_SUPERLINEAR = 2  # growth above this is printed in bold
+_SUPERLINEAR = 2
 
 
 def main() -> None:
@@ -42,6 +45,7 @@ def main() -> None:
         print("\n".join(case.name for case in cases))
         return
 
+    started = time.monotonic()
     failed: list[str] = []
     with TemporaryDirectory(prefix="lfsgg-benchmark-") as root, Inputs(Path(root)) as inputs:
         os.environ.update(_environment(inputs))
@@ -50,6 +54,7 @@ def main() -> None:
     if usual := list(_usual_sizes(cases)):
         print()
         print_table(["Cases", "Usual input", "As in", "Default large input"], usual)
+    print(f"\n{duration(time.monotonic() - started)} in all, on {describe_machine()['hardware']}.")
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")
 

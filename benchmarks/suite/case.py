@@ -54,14 +54,22 @@ class Program:
     arguments: Arguments = lambda inputs, items: []
     expected: str = ""
     repeats: int = 1  # the fastest counts
+    cold: bool = False  # with an empty cache, so that it gains nothing from an earlier case
 
     def measure(self, inputs: Inputs, items: int) -> Cost:
-        return min(self._run(self.arguments(inputs, items), items) for _ in range(self.repeats))
+        arguments = self.arguments(inputs, items)
+        return min(self._run(inputs, arguments, items) for _ in range(self.repeats))
 
     def _run(
-        self, arguments: Sequence[object], items: int, ready: Callable[[], bool] | None = None
+        self,
+        inputs: Inputs,
+        arguments: Sequence[object],
+        items: int,
+        ready: Callable[[], bool] | None = None,
     ) -> Cost:
         command = [sys.executable, *shlex.split(self.words), *map(str, arguments)]
+        if self.cold:
+            command = ["env", f"LFSGG_CACHE={inputs.fresh()}", *command]
         output, cost = measure_program(command, ready)
         if (expected := self.expected.format(items=items)) not in output:
             raise RuntimeError(f"{shlex.join(command)} did not print {expected!r}, but:\n{output}")
@@ -76,7 +84,7 @@ class JupyterServer(Program):
             port = unused.getsockname()[1]
         options = ["--no-browser", "--allow-root", f"--ip={LOOPBACK}", f"--port={port}"]
         arguments = [*self.arguments(inputs, items), "--", *options, "--port-retries=0"]
-        return self._run(arguments, items, partial(_answers, port))
+        return self._run(inputs, arguments, items, partial(_answers, port))
 
 
 Case = Function | Program

@@ -8,9 +8,9 @@ from benchmarks.suite.inputs import VALIDATION_PHOTOS, WRITERS
 from lfsgg_core.metrics import PROTOCOLS
 
 DATASET = Size("scenes", 500, 5_000, "VRD; VG150 has 108,073")
-WORKBOOK = Size("scenes", 50, 500, "a workbook that someone typed")
+TYPED = Size("scenes", 50, 500, "a spreadsheet that someone typed")
 TEST_SET = Size("test scenes", 100, 1_000, "VRD's, with 100 predictions each; VG150 has 26,446")
-DENSE = Size("dense scenes", 10, 1_000, "VRD's test set, with every pair scored", cap=500)
+DENSE = Size("dense scenes", 10, 1_000, "VRD's test set, with every pair scored", cap=200)
 LABELS = Size("labels", 150, 1_700, "about GQA's classes")
 RANKING = Size("predictions", 10, 100, f"K = 100, against a fifth as many true; {jobs.CALLS} calls")
 PICTURE = Size("relations", 3, 20, "about the most that a reader takes in")
@@ -21,9 +21,10 @@ BATCH = Size("photos a batch", 4, 32, "the demo")
 FOLDER = Size("photos", 4, 50, "a folder of one's own")
 PICTURES = Size("photos", 1, 5, "a few to look at")
 STUDY = Size("toy scenes", 40, 40, "the smoke preset; the demo has 5,700")
-STUDIES = Size("studies", 1, 1, "one preset in a report")
+STUDIES = Size("study", 1, 1, "one preset in a report")
 
 MODES = {"pix2sg": None, "hiermotif": "sgdet"}
+TYPED_FORMATS = ("tsv", "xlsx")  # CSV, which shares its code with TSV, gets the whole dataset
 PICTURE_FORMATS = ("svg", "png", "pdf", "dot")
 LFSGG = "-m lfsgg_core"
 
@@ -37,6 +38,7 @@ def _start_up() -> Iterator[Case]:
     yield Program("start/python", None, "-c pass", repeats=5)
     yield Program("start/import", None, "-c 'import lfsgg_core'", repeats=5)
     yield Program("start/import-all", None, "-c 'from lfsgg_core import *'", repeats=3)
+    # `python -m lfsgg_core` is what the `lfsgg` script runs. Its target is 0.3 s.
     yield Program("start/help", None, f"{LFSGG} --help", expected="Usage", repeats=5)
 
 
@@ -82,12 +84,12 @@ def _reading(format: str) -> Case:
         return Function(name, DENSE, jobs.read, lambda i, n: [i.dump(format, n, 380), n])
     if format == "sgbench":
         return Function(name, TEST_SET, jobs.read, lambda i, n: [i.dump(format, n), n])
-    size = WORKBOOK if format == "xlsx" else DATASET
+    size = TYPED if format in TYPED_FORMATS else DATASET
     return Function(name, size, jobs.read, lambda i, n: [i.annotations(format, n), n])
 
 
 def _writing(suffix: str) -> Case:
-    size = WORKBOOK if suffix == "xlsx" else DATASET
+    size = TYPED if suffix in TYPED_FORMATS else DATASET
     return Function(f"write/{suffix}", size, jobs.write, lambda i, n: [i.fresh(f"a.{suffix}"), n])
 
 
@@ -149,6 +151,7 @@ def _model(model: str, mode: str | None) -> Iterator[Case]:
         PHOTOS,
         f"{LFSGG} train {model} --preset demo -p training.max_steps=4",
         lambda i, n: ["--data", i.photos(n), "--out", i.fresh()],
+        cold=True,
     )
     yield Function(
         f"predict/{model}",
@@ -176,7 +179,12 @@ def _model(model: str, mode: str | None) -> Iterator[Case]:
 def _notebooks() -> Iterator[Case]:
     words = f"{LFSGG} reproduce"
     yield Program(
-        "reproduce/dry-run", STUDY, f"{words} --dry-run", lambda i, n: i.study(n), "would start"
+        "reproduce/dry-run",
+        STUDY,
+        f"{words} --dry-run",
+        lambda i, n: i.study(n),
+        "would start",
+        cold=True,
     )
     yield Program("reproduce/fresh", STUDY, words, lambda i, n: i.study(n), "01-data: done")
     yield Program(
