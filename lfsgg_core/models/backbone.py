@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from lfsgg_core.errors import InputError
 from lfsgg_core.models.backbone_settings import BackboneSettings
 
-_PIXELS_AT_ONCE = 2**24  # outside training, so that a large batch takes bounded memory
+_PIXELS_AT_ONCE = 2**23  # outside training, so that a large batch takes bounded memory
 
 
 class Backbone(nn.Module):

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.images import pixel_boxes
@@ -20,7 +21,7 @@ from lfsgg_core.training.loading import Map, made_ahead
 from lfsgg_core.training.pixels import (
     Mirror,
     as_array,
-    as_tensor,
+    channels_first,
     is_blank,
     load_depth_map,
     load_photo,
@@ -96,16 +97,19 @@ class Batches:
         tints = rng.integers(2**62, size=count) if self.recolour and seed is not None else None
         graphs = [self._graph(position) for position in positions]
         rows = list(map_(self._arrays, graphs, flips, [None] * count if tints is None else tints))
-        stacks = {name: np.stack([row[name] for row in rows]) for name in rows[0]}
-        tensors = {
-            name: as_tensor(stack) if stack.dtype == np.uint8 else torch.from_numpy(stack)
-            for name, stack in stacks.items()
-        }
-        if self.device.type == "cuda":  # pinned, so that the copy overlaps the GPU's work
-            with torch.cuda.device(self.device):
-                tensors = {name: tensor.pin_memory() for name, tensor in tensors.items()}
+        tensors = {name: self._stacked([row[name] for row in rows]) for name in rows[0]}
         graphs = [self.mirror(g) if flip else g for g, flip in zip(graphs, flips, strict=True)]
         return Batch(graphs, **tensors)
+
+    def _stacked(self, rows: list[NDArray[Any]]) -> Tensor:
+        shape, dtype = (len(rows), *rows[0].shape), getattr(torch, rows[0].dtype.name)
+        if self.device.type == "cuda":  # pinned, so that the copy overlaps the GPU's work
+            with torch.cuda.device(self.device):
+                stack = torch.empty(shape, dtype=dtype, pin_memory=True)
+        else:
+            stack = torch.empty(shape, dtype=dtype)
+        np.stack(rows, out=stack.numpy())
+        return channels_first(stack) if dtype == torch.uint8 else stack
 
     def _arrays(self, graph: SceneGraph, flip: bool, tint: int | None) -> dict[str, NDArray[Any]]:
         """One scene's row of each of a batch's tensors."""

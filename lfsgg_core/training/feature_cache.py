@@ -15,7 +15,7 @@ from lfsgg_core.graph import SceneGraph
 from lfsgg_core.models.backbone import Backbone
 from lfsgg_core.training.devices import processes
 from lfsgg_core.training.loading import Map, made_ahead
-from lfsgg_core.training.pixels import as_array, as_tensor, load_photo
+from lfsgg_core.training.pixels import as_array, channels_first, load_photo
 
 View = tuple[SceneGraph, int, bool]  # the scene, which of its views, and whether it is mirrored
 
@@ -83,7 +83,8 @@ class FeatureCache:
     @torch.inference_mode()
     def _compute(self, photos: NDArray[np.uint8]) -> NDArray[np.float16]:
         """[B, S, S, 3] -> [B, C, h, w]"""
-        maps = self.backbone.eval()(as_tensor(photos).to(self.backbone.mean.device))
+        pixels = channels_first(torch.from_numpy(photos)).to(self.backbone.mean.device)
+        maps = self.backbone.eval()(pixels)
         return maps.half().contiguous().cpu().numpy()
 
     def _check_space(self, needed: int) -> None:

@@ -40,9 +40,9 @@ def as_array(photo: Image.Image, mirrored: bool) -> NDArray[np.uint8]:
     return np.array(ImageOps.mirror(photo) if mirrored else photo)
 
 
-def as_tensor(photos: NDArray[np.uint8]) -> Tensor:
+def channels_first(photos: Tensor) -> Tensor:
     """[..., S, S, 3] -> [..., 3, S, S], left in memory as convolutions like it."""
-    return torch.from_numpy(photos).movedim(-1, -3)
+    return photos.movedim(-1, -3)
 
 
 def recolour(photo: Image.Image, seed: int) -> Image.Image:

@@ -78,7 +78,13 @@ def train(
             return run
         set_up_seconds = time.monotonic() - started
         loop = Loop(model, settings, batches, validation, seed, folder.path / CHECKPOINT)
-        record.history = loop.run(on_point, progress)
+        try:
+            record.history = loop.run(on_point, progress)
+        except torch.OutOfMemoryError as error:
+            raise InputError(
+                f"{out}: the GPU ran out of memory; a larger training.accumulate takes each batch "
+                "in smaller parts. Any earlier save is kept, and --amend goes on from it"
+            ) from error
         record.seconds = set_up_seconds + record.history[-1].seconds
         record.device = device_name(model.device)
         return from_main(lambda: folder.finish(model.state_dict()))

@@ -6,7 +6,7 @@ from PIL import Image
 from lfsgg_core import Graphs, SceneGraph
 from lfsgg_core.errors import InputError
 from lfsgg_core.models.depth import DatasetDepth, MidasDepth
-from lfsgg_core.training.pixels import as_array, as_tensor, load_depth_map, load_photo
+from lfsgg_core.training.pixels import as_array, channels_first, load_depth_map, load_photo
 
 NO_SCENES = Graphs.of([])
 
@@ -40,7 +40,7 @@ def test_midas_takes_its_checkpoints_weights(photo, small_dpt, tmp_path):
     saved.network.save_pretrained(tmp_path / "midas")
     loaded = MidasDepth(4, str(tmp_path / "midas"))
     loaded.prepare(NO_SCENES)
-    pixels = as_tensor(as_array(load_photo(photo, 0, 64), mirrored=False)[None])
+    pixels = channels_first(torch.tensor(as_array(load_photo(photo, 0, 64), mirrored=False)[None]))
     maps = loaded(pixels)
     assert (maps.shape, maps.min(), maps.max()) == ((1, 1, 4, 4), 0, 1)
     torch.testing.assert_close(maps, saved(pixels))

@@ -162,7 +162,7 @@ class Autocast(torch.autocast):
 def mock_cuda():
     """Inside, this process has one GPU that supports bfloat16. Gives the `Device`."""
     device = Graph.device = Device()
-    enabled, dtype = torch.is_autocast_enabled, torch.get_autocast_dtype
+    enabled, dtype, empty = torch.is_autocast_enabled, torch.get_autocast_dtype, torch.empty
     cuda = {
         "CUDAGraph": Graph,
         "Stream": Mock,
@@ -179,10 +179,10 @@ def mock_cuda():
         for patcher in (
             patch.multiple(torch.cuda, **cuda),
             patch.dict("os.environ", ACCELERATE_TORCH_DEVICE=str(CUDA), ACCELERATE_USE_CPU="0"),
-            patch.object(Tensor, "pin_memory", lambda tensor: tensor),
             patch.multiple(
                 torch,
                 autocast=Autocast,
+                empty=lambda *args, pin_memory=False, **kwargs: empty(*args, **kwargs),
                 is_autocast_enabled=lambda kind="cpu": enabled("cpu"),
                 get_autocast_dtype=lambda kind: dtype("cpu"),
             ),

@@ -2,8 +2,10 @@ import os
 import subprocess
 import sys
 from importlib.util import find_spec
+from unittest.mock import Mock
 
 import pytest
+import torch
 
 from lfsgg_core import InputError
 from lfsgg_core.training import checkpoints, loop
@@ -87,6 +89,12 @@ def test_a_late_loss_that_is_not_finite_keeps_the_last_good_save(
     assert same_weights(
         train(settings, toy, out).folder, train(settings, toy, tmp_path / "b").folder
     )
+
+
+def test_a_full_gpu_names_the_setting_that_helps(toy, recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop.Loop, "_step", Mock(side_effect=torch.OutOfMemoryError))
+    with pytest.raises(InputError, match=r"out of memory.*training\.accumulate"):
+        train(recipe(), toy, tmp_path / "run")
 
 
 def test_amending_goes_on_from_the_last_save_and_is_recorded(toy, recipe, tmp_path):
