@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: reproduce lab test test-slow benchmark install
+.PHONY: reproduce lab test test-slow benchmark benchmark-gpu install
 
 reproduce: $(INSTALLED)
 	$(BIN)/lfsgg reproduce $(ARGS)
@@ -24,6 +24,9 @@ test-slow: $(INSTALLED)
 
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(ARGS)
+
+benchmark-gpu: $(INSTALLED)
+	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
 install: $(INSTALLED)
 
