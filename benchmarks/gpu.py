@@ -4,14 +4,13 @@
 
 It needs no download: weights are random, and the photos are generated JPEGs with as many boxes
 and relations as VG150's. Times run from the file to the graph, after a warm-up. The
-exit status is 1 if the device disagrees with the CPU in float32.
+exit status is 1 if the device disagrees with the CPU.
 """
 
 import argparse
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -36,6 +35,7 @@ from lfsgg_core.models.hiermotif.model import HierMotif
 from lfsgg_core.models.pairs import ordered_pairs
 from lfsgg_core.models.pix2sg.model import Pix2SG
 from lfsgg_core.models.pix2sg.targets import training_sequences
+from lfsgg_core.models.pix2sg.tokens import SLOTS
 from lfsgg_core.settings import parse_overrides
 from lfsgg_core.suite.presets import Preset, load_preset
 from lfsgg_core.training.devices import autocast, device_name, processes
@@ -48,7 +48,8 @@ from lfsgg_core.training.train import train
 Rows = Mapping[str, Mapping[str, Any]]  # each row's changes to the recipe
 
 PHOTO_SIZE = (500, 500)  # the frame of the generated boxes
-TOLERANCE = 0.01  # of the outputs' spread
+PRECISIONS: tuple[Precision, ...] = ("no", "auto")
+TOLERANCES = (1e-3, 0.1)  # of the outputs' spread, in float32 and in mixed precision
 
 # The two H100 targets, and what each is compared with.
 PIX2SG_ROWS: Rows = {
@@ -102,40 +103,62 @@ def untrained(recipe: Recipe, dataset: Graphs) -> SceneGraphModel:
 
 
 @torch.inference_mode()
-def outputs(model: SceneGraphModel, scene: SceneGraph, precision: Precision) -> Tensor:
-    """The logits of the scene's own sequence, or the hidden states of its pairs."""
+def outputs(model: SceneGraphModel, scene: SceneGraph, precision: Precision) -> dict[str, Tensor]:
+    """The backbone's features, and what the rest makes of some that are the same on any device.
+
+    A random backbone's features are so faint that the rest would give the same without them.
+    """
     batch = batch_of(model, [scene])
     with autocast(precision, model.device):
+        maps = model.feature_maps(batch)
+        noise = torch.randn(maps.shape, generator=torch.Generator().manual_seed(0))
+        batch = replace(batch, features=noise.to(model.device))
         if isinstance(model, Pix2SG):
             random = np.random.default_rng(0)
             inputs = training_sequences(batch.graphs, model.tokens, model.settings, random).inputs
-            return model.network(model.encode(batch), inputs.to(model.device)).cpu()
-        assert isinstance(model, HierMotif)
-        pairs, predictor = torch.from_numpy(ordered_pairs(scene)), model.predictor
-        hidden = predictor.network(predictor.inputs(model.look(batch)[0], pairs.to(model.device)))
-        return hidden.float().cpu()
+            rest = model.network(model.encode(batch), inputs.to(model.device))
+        else:
+            assert isinstance(model, HierMotif)
+            pairs, predictor = torch.from_numpy(ordered_pairs(scene)), model.predictor
+            rest = predictor.network(predictor.inputs(model.look(batch)[0], pairs.to(model.device)))
+    return {"backbone": maps.float().cpu(), "network": rest.float().cpu()}
 
 
-def agreement(recipe: Recipe, dataset: Graphs) -> tuple[float, float]:
-    """The root-mean-square difference from the CPU, over the outputs' spread."""
-    model = untrained(recipe, dataset)
-    moved, scene = deepcopy(model).to(processes().device), dataset[0]
+@torch.inference_mode()
+def decoder_error(model: Pix2SG, scene: SceneGraph, precision: Precision) -> float:
+    """The log-probabilities that decoding gives, against one float32 pass over what it wrote."""
+    batch, tokens = batch_of(model, [scene]), model.tokens
+    with autocast(precision, model.device):
+        ((quintuples, chances),) = model.write(model.encode(batch), ["0"], model.settings.decoding)
+    inputs = torch.tensor([[tokens.start, *(quintuples + tokens.offsets).ravel()[:-1]]])
+    logits = model.network(model.encode(batch), inputs.to(model.device))[0].cpu()
+    expected = [
+        logits[slot::SLOTS, own].log_softmax(1)[range(len(quintuples)), quintuples[:, slot]]
+        for slot, own in enumerate(tokens.slots)
+    ]
+    return error(torch.tensor(np.log(chances)), torch.stack(expected).sum(0))
+
+
+def error(found: Tensor, expected: Tensor) -> float:
+    """The root-mean-square difference, over the spread."""
+    return float((found.double() - expected).square().mean().sqrt() / expected.double().std())
+
+
+def agreement(name: str, recipe: Recipe, dataset: Graphs) -> dict[str, list[float]]:
+    """Each part's error in float32 and in mixed precision."""
+    model, scene = untrained(recipe, dataset), dataset[0]
     expected = outputs(model, scene, "no")
+    model.to(processes().device)
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        found = outputs(moved, scene, "no"), outputs(moved, scene, "auto")
-    full, mixed = (float((own - expected).square().mean().sqrt() / expected.std()) for own in found)
-    return full, mixed
-
-
-def replay_agreement(recipe: Recipe, dataset: Graphs) -> float:
-    """The share of the relations that the CUDA graph writes as plain steps do, in float32."""
-    graphs = []
-    for recorded in (True, False):
-        model = untrained(recipe.changed({"model.decoding.cuda_graph": recorded}), dataset)
-        # Rounding can flip one draw, and then all after it, so sequences are judged in the mass.
-        graphs.append(predict(model.to(processes().device), dataset[:8], precision="no"))
-    same = [np.equal(a.triplets(), b.triplets()).all(axis=1) for a, b in zip(*graphs, strict=True)]
-    return float(np.concatenate(same).mean())
+        found = [outputs(model, scene, precision) for precision in PRECISIONS]
+        errors = {
+            f"{name}'s {part}, from the CPU's": [error(own[part], true) for own in found]
+            for part, true in expected.items()
+        }
+        if isinstance(model, Pix2SG):
+            replayed = [decoder_error(model, scene, precision) for precision in PRECISIONS]
+            errors[f"{name}'s CUDA graph, from a plain pass"] = replayed
+    return errors
 
 
 def training_row(recipe: Recipe, dataset: Graphs, steps: int, out: Path) -> list[object]:
@@ -182,13 +205,13 @@ def report(preset: Preset, photos: int, steps: int, folder: Path) -> bool:
     recipes: dict[str, Recipe] = {"Pix2SG": preset.pix2sg, "HierMotif": preset.hiermotif}
     print(f"{device_name(processes().device)}, torch {torch.__version__}, {photos:,} photos\n")
 
-    errors = {name: agreement(recipe, dataset) for name, recipe in recipes.items()}
+    errors = agreement("Pix2SG", preset.pix2sg, dataset)
+    errors |= agreement("HierMotif", preset.hiermotif, dataset)
     print_table(
-        ["Difference from the CPU", "float32", "Mixed precision"],
-        ([name, *(f"{error:.0e}" for error in own)] for name, own in errors.items()),
+        ["Difference", "float32", "Mixed precision"],
+        ([name, *(f"{share:.0e}" for share in own)] for name, own in errors.items()),
     )
-    replayed = replay_agreement(preset.pix2sg, dataset)
-    print(f"\nThe CUDA graph writes {replayed:.1%} of the relations as plain steps do.\n")
+    print()
     print_table(
         ["Training", "Batch", "A step", "Photos a second", "GPU memory"],
         ([name, *training_row(r, dataset, steps, folder / name)] for name, r in recipes.items()),
@@ -201,7 +224,7 @@ def report(preset: Preset, photos: int, steps: int, folder: Path) -> bool:
             prediction_rows(preset.hiermotif, HIERMOTIF_ROWS, dataset, "sgdet"),
         ),
     )
-    return replayed > 0.5 and all(full < TOLERANCE for full, _ in errors.values())
+    return bool(np.less(list(errors.values()), TOLERANCES).all())
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """What the training loop and prediction need from any model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
@@ -13,6 +13,7 @@ from lfsgg_core.models.backbone import Backbone
 from lfsgg_core.vocabulary import Vocabulary
 
 Mode = Literal["predcls", "sgcls", "sgdet"]
+Gather = Callable[[list[Any]], list[Any]]  # each process's list, to all of them joined
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class SceneGraphModel(nn.Module):
     views: int = 1
     # How many scenes a GPU predicts at once.
     gpu_batch: int = 64
+    # Predict in float32 even on a GPU.
+    full_precision: bool = False
 
     @property
     def depth_network(self) -> Backbone | None:
@@ -74,9 +77,12 @@ class SceneGraphModel(nn.Module):
         """Take what statistics are needed from the training scenes, and return those to use."""
         raise NotImplementedError
 
-    def updates(self, batch: Batch) -> Sequence[Any]:
-        """What `forward` is given for each optimiser step that this batch makes."""
-        return [batch]
+    def updates(self, parts: Sequence[Batch], gather: Gather = list) -> Sequence[Sequence[Any]]:
+        """For each optimiser step that a batch makes, what `forward` is given for each part.
+
+        `parts` are this process's share of the batch. Every process must make as many steps.
+        """
+        return [parts]
 
     def forward(self, update: Any) -> Mapping[str, Tensor]:
         """Named, weighted loss terms, which the loop adds up."""

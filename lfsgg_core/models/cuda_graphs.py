@@ -41,9 +41,9 @@ class _Recorder:
             finally:
                 graph.capture_end()
         own_stream.wait_stream(self.stream)
-        self.latest = graph
         for _ in range(times - 1):
             graph.replay()
+        self.latest = graph  # only now: dropping a graph frees its stream's cuBLAS workspace
 
 
 @cache

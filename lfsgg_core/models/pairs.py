@@ -38,6 +38,15 @@ def predicate_groups(vocabulary: Vocabulary) -> tuple[tuple[str, ...], NDArray[n
     return names, np.array([names.index(group) for group in own], dtype=np.intp)
 
 
+def leading_pairs(
+    graph: SceneGraph, pairs: NDArray[np.intp], best: NDArray[np.floating], k: int
+) -> NDArray[np.intp]:
+    """The rows of the `k` pairs that rank first, given the `best` score [P] of each."""
+    if graph.object_scores is not None:
+        best = best * graph.object_scores[pairs].prod(axis=1)
+    return np.argsort(-best, kind="stable")[:k]
+
+
 def with_ranked_relations(
     graph: SceneGraph,
     pairs: NDArray[np.intp],
@@ -52,10 +61,10 @@ def with_ranked_relations(
     the best `k` of all, and for the best `k` pairs, their best three and their best of each of
     `groups` [predicates]. With `per_pair`, those pairs offer just their best that many.
     """
+    leading = leading_pairs(graph, pairs, scores.max(axis=1, initial=0), k)
+    pairs, scores = pairs[leading], scores[leading]
     if graph.object_scores is not None:
         scores = scores * graph.object_scores[pairs].prod(axis=1, keepdims=True)
-    leading = np.argsort(-scores.max(axis=1, initial=0), kind="stable")[:k]
-    pairs, scores = pairs[leading], scores[leading]
     order = np.argsort(-scores, axis=1, kind="stable")
     kept, rows = np.zeros(scores.shape, bool), np.arange(len(pairs))[:, None]
     kept[rows, order[:, : per_pair or 3]] = True

@@ -19,6 +19,8 @@ def load_pretrained(architecture: Any, checkpoint: str) -> Any:
     lacking = [name for name in report["missing_keys"] if ".layers.0.residual_layer1." not in name]
     if lacking:
         raise InputError(f"{checkpoint}: not a {architecture.__name__}: it lacks {min(lacking)}")
+    for name in report["missing_keys"]:  # at random, they would rename the cache at each load
+        nn.init.zeros_(model.get_parameter(name))
     return model
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lfsgg_core.collection import Graphs
 from lfsgg_core.graph import SceneGraph
 from lfsgg_core.models.pairs import (
+    leading_pairs,
     objects_of,
     ordered_pairs,
     predicate_groups,
@@ -100,12 +101,16 @@ class PairPrior:
     def _rank(self, scene: SceneGraph, k: int) -> SceneGraph:
         scene = objects_of(scene, self.vocabulary)
         pairs = ordered_pairs(scene)
-        subjects, objects = scene.labels[pairs].T
+        # Scores depend only on the two classes, and detections repeat those many times over.
+        classes = len(self.vocabulary.classes)
+        kinds, kind = np.unique(scene.labels[pairs] @ np.array([classes, 1]), return_inverse=True)
+        subjects, objects = np.divmod(kinds, classes)
         alone = self._subject_rate[subjects] * self._object_rate[objects] / self._rate
         seen = self.counts.between(subjects, objects)
         rates = _rates(seen, self._meetings[subjects, objects], alone)
         scores = rates[:, None] * self.counts.probabilities(subjects, objects)
-        return with_ranked_relations(scene, pairs, scores, self._groups, k)
+        rows = leading_pairs(scene, pairs, scores.max(axis=1, initial=0)[kind], k)
+        return with_ranked_relations(scene, pairs[rows], scores[kind[rows]], self._groups, k)
 
 
 class LocationFreePrior:

@@ -44,7 +44,7 @@ class SuiteSettings(Settings, frozen=True):
     baselines: tuple[str, ...] = ()
     # A photo, or a folder of them, for the last notebook.
     photos: str = ""
-    # How many processes, one a GPU, share each main run. Each takes a whole batch.
+    # How many processes, one a GPU, share each batch of a main run.
     processes: Positive = 1
     ablations: AblationSettings = AblationSettings()
     reading: ReadingSettings = ReadingSettings()

@@ -52,7 +52,7 @@ class Training:
     def folder(self) -> Path:
         """Named by all that decides the weights, so a changed setting replaces no earlier run."""
         start = self.backbone.folder.name if self.backbone else None
-        name = digest(self.recipe, self.data.digest, self.seed, start, self.processes)
+        name = digest(self.recipe, self.data.digest, self.seed, start)
         return self.parent / f"{self.kind}-{name}-{code_digest(*MODEL_CODE)[:6]}"
 
     @property
@@ -65,7 +65,7 @@ class Training:
     def length(self) -> str:
         """Such as `8 epochs on 5,000 scenes`."""
         settings, scenes = self.recipe.training, self.data.scenes.splits.count(TRAIN)
-        by_epochs = settings.epochs * math.ceil(scenes / (settings.batch_size * self.processes))
+        by_epochs = settings.epochs * math.ceil(scenes / settings.batch_size)
         steps = min(max(by_epochs, settings.min_steps), settings.max_steps or math.inf)
         count, unit = (steps, "step")
         if steps == by_epochs and not settings.max_steps:

@@ -23,7 +23,6 @@ class Progress(msgspec.Struct):
     validations_since_best: int = 0
     history: list[Point] = []
     scaler: dict[str, Any] = {}
-    processes: int = 0  # 0 where it is not known
 
 
 class Checkpoint(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import torch
 from accelerate import Accelerator, PartialState
+from accelerate.state import AcceleratorState
 from accelerate.utils import (
     DistributedDataParallelKwargs,
     GradientAccumulationPlugin,
@@ -45,6 +46,7 @@ def from_main(work: Callable[[], Result]) -> Result:
 
 def make_accelerator(precision: Precision) -> Accelerator:
     device = processes().device
+    AcceleratorState._reset_state()  # or a process could never change its precision
     return Accelerator(
         cpu=device.type == "cpu",
         mixed_precision=_chosen(precision, device),

@@ -52,20 +52,16 @@ class Loop:
         self.accelerator = accelerator = make_accelerator(settings.precision)
         self.model, self.settings, self.seed = model, settings, seed
         self.batches, self.validation, self.checkpoint = batches, validation, checkpoint
-        scenes_a_step = settings.batch_size * accelerator.num_processes
-        self.steps_an_epoch = math.ceil(len(batches.scenes) / scenes_a_step)
+        self.batch_size = min(settings.batch_size, len(batches.scenes))
+        self.parts = min(settings.accumulate, self.batch_size // accelerator.num_processes)
+        self.steps_an_epoch = math.ceil(len(batches.scenes) / self.batch_size)
         self.steps = max(settings.epochs * self.steps_an_epoch, settings.min_steps)
         if settings.max_steps:
             self.steps = min(self.steps, settings.max_steps)
         optimiser = _optimiser(model, settings)
         self.best: dict[str, Tensor] = {}
-        self.progress = Progress(processes=accelerator.num_processes)
+        self.progress = Progress()
         if saved := from_main(lambda: read_checkpoint(checkpoint)):
-            if (before := saved.progress.processes) not in (0, accelerator.num_processes):
-                raise InputError(
-                    f"{checkpoint.parent}: this run began in {before} process(es), and each takes "
-                    f"a batch; resume it in {before}, not {accelerator.num_processes}"
-                )
             saved.restore(model, optimiser)
             self.best, self.progress = saved.best, saved.progress
         if accelerator.scaler is not None and self.progress.scaler:
@@ -85,7 +81,7 @@ class Loop:
         self.model.train()
         with bar, closing(self.batches.load(self._keys(progress.step))) as batches:
             while progress.step < self.steps and not self._out_of_patience():
-                self._step(list(islice(batches, self._parts())), losses)
+                self._step(list(islice(batches, self.parts)), losses)
                 progress.step += 1
                 bar.update()
                 overdue = from_main(lambda: time.monotonic() - self.last_save > _SAVE_SECONDS)
@@ -104,33 +100,30 @@ class Loop:
         return progress.history
 
     def _keys(self, first_step: int) -> Iterator[BatchKey]:
-        """`_parts()` batches for each step. An epoch's last step is filled up from its start."""
+        """This process's parts of each batch. An epoch's last batch is filled up from its start."""
         processes, process = self.accelerator.num_processes, self.accelerator.process_index
-        scenes = len(self.batches.scenes)
-        shape = (self.steps_an_epoch, processes, min(self.settings.batch_size, scenes))
         for step in range(first_step, self.steps):
             epoch, index = divmod(step, self.steps_an_epoch)
             if index == 0 or step == first_step:
-                order = np.random.default_rng([self.seed, epoch]).permutation(scenes)
-                order = np.resize(order, shape)
-            for part, positions in enumerate(np.array_split(order[index, process], self._parts())):
-                yield positions.tolist(), self._seed_of(step, part + 1)
+                order = np.random.default_rng([self.seed, epoch]).permutation(
+                    len(self.batches.scenes)
+                )
+                order = np.resize(order, (self.steps_an_epoch, self.batch_size))
+            own = np.array_split(order[index], processes * self.parts)[process::processes]
+            for part, positions in enumerate(own, start=1):
+                yield positions.tolist(), self._seed_of(step, part)
 
     def _step(self, parts: list[Batch], losses: dict[str, list[Tensor]]) -> None:
         accelerator, settings = self.accelerator, self.settings
         torch.manual_seed(self._seed_of(self.progress.step, 0))
         for group in self.optimiser.param_groups:
             group["lr"] = settings.learning_rate * _rate(settings, self.progress.step, self.steps)
-        updates = [self.model.updates(part) for part in parts]
-        count = max(gather_object([max(map(len, updates))]))
-        for index in range(count):
-            for part, own in enumerate(updates):
-                # Processes must step together, so one that has run out repeats at no weight.
-                weight = (index < len(own)) / len(parts)
-                waiting = part < len(parts) - 1
+        for updates in self.model.updates(parts, gather_object):
+            for part, update in enumerate(updates, start=1):
+                waiting = part < len(parts)
                 with accelerator.no_sync(self.shared_model) if waiting else nullcontext():
-                    terms = self.shared_model(own[min(index, len(own) - 1)])
-                    accelerator.backward(weight * sum(terms.values()))
+                    terms = self.shared_model(update)
+                    accelerator.backward(sum(terms.values()) / len(parts))
                 for name, term in terms.items():
                     losses[name].append(term.detach())
             if settings.clip:
@@ -176,9 +169,6 @@ class Loop:
 
     def _out_of_patience(self) -> bool:
         return 0 < self.settings.patience <= self.progress.validations_since_best
-
-    def _parts(self) -> int:
-        return min(self.settings.accumulate, self.settings.batch_size, len(self.batches.scenes))
 
     def _spread(self, count: int) -> set[int]:
         return {math.ceil(self.steps * (index + 1) / count) for index in range(count)}

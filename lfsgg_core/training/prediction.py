@@ -31,13 +31,10 @@ def predict(
     mode: Mode | None = None,
     *,
     cached: bool = False,
-    precision: Precision = "auto",
     progress: bool = False,
 ) -> Graphs:
     """One graph a scene. `cached` keeps a frozen backbone's features on disk for the next call."""
-    graphs = stream_predictions(
-        model, scenes, mode, cached=cached, precision=precision, progress=progress
-    )
+    graphs = stream_predictions(model, scenes, mode, cached=cached, progress=progress)
     return Graphs.of(graphs, "predictions")
 
 
@@ -47,12 +44,11 @@ def stream_predictions(
     mode: Mode | None = None,
     *,
     cached: bool = False,
-    precision: Precision = "auto",
     progress: bool = False,
 ) -> Iterator[SceneGraph]:
     """As `predict`, in memory that does not grow with the number of scenes."""
     batches = Batches(Graphs.of(scenes), model.eval(), cached=cached, progress=progress)
-    graphs = predict_batches(model, batches, mode, precision)
+    graphs = predict_batches(model, batches, mode, "no" if model.full_precision else "auto")
     hidden = None if progress and processes().is_main_process else True
     yield from tqdm(graphs, "predicting", len(batches.scenes), disable=hidden)
 

@@ -41,6 +41,7 @@ class Record(msgspec.Struct, kw_only=True):
     vocabulary: Vocabulary
     amended: list[str] = []  # settings that were changed part of the way through
     device: str = ""
+    processes: int = 1
     seconds: float = 0.0
     history: list[Point] = []
 
@@ -101,6 +102,7 @@ class Run:
         except RuntimeError:
             changed = f" with {', '.join(overrides)} changed" if overrides else ""
             raise InputError(f"{self.folder}: the weights do not fit the model{changed}") from None
+        model.full_precision = recipe.training.precision == "no"
         return model.to(processes().device).eval()
 
 

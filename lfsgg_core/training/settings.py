@@ -13,7 +13,7 @@ class TrainingSettings(Settings, frozen=True):
     # Bounds on the number of batches, whatever the epochs hold. The upper one wins; 0 is none.
     min_steps: Count = 0
     max_steps: Count = 0
-    # Scenes in one optimiser step of one process, taken in `accumulate` parts to save memory.
+    # Scenes in a batch. Processes divide it, and each takes its share in `accumulate` parts.
     batch_size: Positive = 16
     accumulate: Positive = 1
     optimiser: Literal["adamw", "sgd"] = "adamw"

@@ -67,6 +67,10 @@ def train(
     if backbone is not None:
         model.backbone.load_state_dict(backbone.state_dict())
     scenes = model.prepare(scenes)
+    if (batch := min(settings.batch_size, len(scenes))) < state.num_processes:
+        raise InputError(
+            f"{state.num_processes} processes cannot share a batch of {batch} scene(s)"
+        )
     model.to(state.device)
     shared = {"cached": True, "reused": True, "progress": progress}
     batches = Batches(scenes, model, flip=settings.flip, recolour=settings.recolour, **shared)
@@ -86,7 +90,7 @@ def train(
                 "in smaller parts. Any earlier save is kept, and --amend goes on from it"
             ) from error
         record.seconds = set_up_seconds + record.history[-1].seconds
-        record.device = device_name(model.device)
+        record.device, record.processes = device_name(model.device), state.num_processes
         return from_main(lambda: folder.finish(model.state_dict()))
 
 

@@ -215,8 +215,7 @@ def test_with_nothing_held_out_both_models_train_and_no_score_is_given(tmp_path)
 
 
 @pytest.mark.slow
-def test_a_notebook_trains_in_two_processes(tmp_path, monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+def test_a_notebook_trains_in_two_processes(tmp_path):
     study = Study("smoke", None, tmp_path / "out", {"suite.processes": 2})
     Runner(study, ["pix2sg"]).run()
-    assert study.trained("pix2sg").record.history[-1].step == 2  # 24 scenes, 8 to each process
+    assert study.trained("pix2sg").record.processes == 2

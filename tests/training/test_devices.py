@@ -30,8 +30,8 @@ MODES = {"pix2sg": [None], "hiermotif": ["predcls", "sgcls", "sgdet"]}
 @pytest.mark.parametrize(("model", "overrides"), RECIPES)
 def test_a_run_trained_on_a_gpu_predicts_the_same_on_a_cpu(toy, recipe, tmp_path, model, overrides):
     def predictions(trained):
-        scenes = toy.split("test")
-        return [g for mode in MODES[model] for g in predict(trained, scenes, mode, precision="no")]
+        scenes, trained.full_precision = toy.split("test"), True
+        return [g for mode in MODES[model] for g in predict(trained, scenes, mode)]
 
     with gpu(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         run = train(recipe(overrides, model), toy, tmp_path / "run")
@@ -49,9 +49,13 @@ def test_a_replayed_decoder_writes_what_a_stepped_one_does(toy, recipe, tmp_path
     decoding = {"method": method, "stop": stop, "relations": 40, "sample_length": 40}
     changes = {f"decoding.{name}": value for name, value in decoding.items()}
     with gpu():
-        run = train(recipe({"training.learning_rate": 0.05}), toy, tmp_path / "run")
+        run = train(
+            recipe({"training.learning_rate": 0.05, "training.precision": "no"}),
+            toy,
+            tmp_path / "run",
+        )
         replayed, stepped = (
-            predict(run.model_with(changes | {"decoding.cuda_graph": on}), toy[:3], precision="no")
+            predict(run.model_with(changes | {"decoding.cuda_graph": on}), toy[:3])
             for on in (True, False)
         )
     for one, other in zip(replayed, stepped, strict=True):

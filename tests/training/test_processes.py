@@ -1,14 +1,16 @@
 """Two CPU processes, started as users start several GPUs."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import torch
 
-from lfsgg_core import InputError, read_graphs
+from lfsgg_core import read_graphs
 from lfsgg_core.training.prediction import predict
 from lfsgg_core.training.runs import CHECKPOINT, load_run
 from lfsgg_core.training.train import train
@@ -16,6 +18,18 @@ from lfsgg_core.training.train import train
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run"]
 ONE_MACHINE = [*TORCHRUN, "--nproc-per-node=2", "--rdzv-backend=c10d"]
 ONE_MACHINE += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+# The paper's loss and steps, with no dropout or batch statistics to depend on how a batch is cut.
+NO_CHANCE = {
+    "model.network": "paper",
+    "model.loss": "balanced",
+    "model.dynamic_batching": True,
+    "model.dropout": 0,
+    "model.depth": "off",
+    "model.detector.enabled": False,
+    "model.backbone.frozen": 1,
+    "training.optimiser": "sgd",
+    "training.learning_rate": 0.01,
+}
 KILLED_AT_STEP_3 = """
 import os, signal, sys
 from lfsgg_core.cli import main
@@ -57,7 +71,7 @@ def test_torchrun_shares_training_validation_and_prediction(toy, tmp_path):
     lfsgg, out = [*ONE_MACHINE, "-m", "lfsgg_core"], tmp_path / "run"
     command = [*lfsgg, *training("pix2sg", toy, "training.validation_scenes=7"), f"--out={out}"]
     assert subprocess.check_output(command, text=True).count("trained in") == 1
-    assert load_run(out).record.history[-1].step == 2  # 24 scenes, 8 to each process
+    assert load_run(out).record.processes == 2
     check_validation(out, toy.split("val")[:7])
 
     # The second round of 33 scenes leaves one process nothing to do.
@@ -72,19 +86,33 @@ def test_torchrun_shares_training_validation_and_prediction(toy, tmp_path):
         assert shared.scores == pytest.approx(own.scores, rel=1e-3)
 
 
+def test_accumulating_learns_what_a_whole_batch_does(toy, recipe, tmp_path):
+    whole, divided, untrained = (
+        train(recipe(NO_CHANCE | more, "hiermotif"), toy, tmp_path / str(index)).model.predictor
+        for index, more in enumerate(
+            [{}, {"training.accumulate": 3}, {"training.learning_rate": 0}]
+        )
+    )
+    torch.testing.assert_close(divided.state_dict(), whole.state_dict())
+    assert not torch.allclose(untrained.head.groups.weight, whole.head.groups.weight, atol=1e-3)
+
+
 @pytest.mark.slow
-def test_accelerate_launch_trains_with_dynamic_batches(toy, tmp_path):
+def test_two_processes_of_accelerate_launch_learn_what_one_does(toy, recipe, tmp_path):
     launcher = [Path(sys.executable).with_name("accelerate"), "launch", "--multi_gpu"]
     launcher += ["--num_processes=2", f"--main_process_port={free_port()}", "-m", "lfsgg_core"]
-    command = training("hiermotif", toy, "model.dynamic_batching=true")
-    subprocess.run([*launcher, *command, f"--out={tmp_path / 'run'}"], check=True)
-    assert load_run(tmp_path / "run").record.history[-1].step == 2
-    check_validation(tmp_path / "run", toy.split("val"))
+    command = training("hiermotif", toy, *(f"{name}={value}" for name, value in NO_CHANCE.items()))
+    subprocess.run([*launcher, *command, f"--out={tmp_path / 'shared'}"], check=True)
+    shared = load_run(tmp_path / "shared")
+    alone = train(recipe(NO_CHANCE, "hiermotif"), toy, tmp_path / "alone")
+    assert shared.record.processes == 2
+    torch.testing.assert_close(shared.model.state_dict(), alone.model.state_dict())
+    check_validation(shared.folder, toy.split("val"))
 
 
 @pytest.mark.slow
 def test_two_machines_that_share_no_disk_resume_after_a_kill(toy, recipe, same_weights, tmp_path):
-    overrides = {"training.epochs": 2, "training.validations": 2, "model.backbone.frozen": 1}
+    overrides = {"training.epochs": 2, "training.validations": 3, "model.backbone.frozen": 1}
     command = training("pix2sg", toy, *(f"{name}={value}" for name, value in overrides.items()))
     (tmp_path / "killed.py").write_text(KILLED_AT_STEP_3)
 
@@ -102,8 +130,9 @@ def test_two_machines_that_share_no_disk_resume_after_a_kill(toy, recipe, same_w
     assert on_both(["-m", "lfsgg_core"], "whole") == [0, 0]
     assert 0 not in on_both([tmp_path / "killed.py"], "broken")
     assert (tmp_path / "0" / "broken" / CHECKPOINT).exists()
-    with pytest.raises(InputError, match="resume it in 2, not 1"):
-        train(recipe(overrides), toy, tmp_path / "0" / "broken")
+    fewer, steps = shutil.copytree(tmp_path / "0" / "broken", tmp_path / "fewer"), []
+    train(recipe(overrides), toy, fewer, on_point=lambda history: steps.append(history[-1].step))
+    assert steps == [3, 4, 5, 6]
     assert on_both(["-m", "lfsgg_core"], "broken") == [0, 0]
     assert same_weights(tmp_path / "0" / "whole", tmp_path / "0" / "broken")
     assert [path.name for path in (tmp_path / "1").iterdir()] == ["cache"]

@@ -16,7 +16,7 @@ STORED = Path(__file__).with_name("stored")
 def test_a_stored_run_opens_and_predicts_what_it_did(version, model):
     folder = STORED / f"format-{version}" / model
     run, (then,) = load_run(folder), read_graphs(folder / "predicted.jsonl")
-    (now,) = predict(run.model, read_graphs(STORED / "test-00000.jpg"), precision="no")
+    (now,) = predict(run.model, read_graphs(STORED / "test-00000.jpg"))
     assert len(run.record.history) == 12
     assert now.scores == pytest.approx(then.scores, rel=1e-2)
     assert now.triplets()[:2] == then.triplets()[:2]

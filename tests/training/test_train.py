@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -85,14 +83,18 @@ def test_a_newer_or_damaged_run_gets_a_message(toy, recipe, tmp_path):
 @pytest.mark.parametrize(
     ("model", "setting"),
     [
-        ("pix2sg", "model.decoding.method=ranked"),
-        ("hiermotif", "model.refiner.share=0.5"),
-        ("hiermotif", "model.network=paper"),
+        ("pix2sg", {}),
+        ("hiermotif", {"model.refiner.share": 0.5}),
+        ("hiermotif", {"model.network": "paper"}),
     ],
 )
-def test_mixed_precision_trains_and_validates(toy, tmp_path, model, setting):
-    # In a process of its own, since Accelerate keeps one precision for a whole process.
-    command = [sys.executable, "-m", "lfsgg_core", "train", model, "--preset=smoke"]
-    options = ["--data", toy.source, "--out", tmp_path / "run", "-p", setting]
-    subprocess.run([*command, *options, "-p", "training.precision=bf16"], check=True)
-    assert load_run(tmp_path / "run").record.history[-1].validation["R@20"] > 0
+def test_mixed_precision_trains_and_validates(toy, recipe, tmp_path, model, setting):
+    mixed, full = (
+        train(recipe(setting | {"training.precision": name}, model), toy, tmp_path / name)
+        for name in ("bf16", "no")
+    )
+    ours, theirs = (run.record.history[-1] for run in (mixed, full))
+    assert ours.losses != theirs.losses
+    assert ours.losses == pytest.approx(theirs.losses, rel=0.1)
+    assert ours.validation["R@20"] > 0
+    assert (mixed.model.full_precision, full.model.full_precision) == (False, True)

@@ -94,6 +94,8 @@ class DetrDetector(Detector):
         if not self.classifier.weight.requires_grad:
             return {}
         logits, boxes = self._queries(maps)
+        if not (total := logits.sum() + boxes.sum()).isfinite():
+            return {"classes": total}  # the matcher would raise, where the loop explains
         counts = [len(graph.labels) for graph in graphs]
         true_labels = labels_of(graphs, maps.device).split(counts)
         true_boxes = box_convert(Regions.of(graphs, maps.device).boxes, "xyxy", "cxcywh").split(

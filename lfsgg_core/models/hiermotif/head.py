@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from lfsgg_core.models.hiermotif.targets import Targets
+from lfsgg_core.models.hiermotif.targets import Tally, Targets
 
 
 class Beliefs(NamedTuple):
@@ -18,7 +18,10 @@ class Beliefs(NamedTuple):
 
 
 class Head(nn.Module):
-    """Equations 1 to 5, or with `flat`, one softmax over all predicates."""
+    """Equations 1 to 5, or with `flat`, one softmax over all predicates.
+
+    A loss is what some pairs add to that of the `whole` batch, which may be spread over processes.
+    """
 
     group_of: Tensor  # [predicates]
     by_group: Tensor  # [predicates] their ids, group after group
@@ -49,9 +52,11 @@ class Head(nn.Module):
         groups = (totals if self.groups is None else self.groups(hidden).float()).log_softmax(1)
         return Beliefs(connectivity[:, 0], groups, conditional + groups[:, self.group_of])
 
-    def likelihood_losses(self, hidden: Tensor, targets: Targets) -> dict[str, Tensor]:
+    def likelihood_losses(
+        self, hidden: Tensor, targets: Targets, whole: Tally
+    ) -> dict[str, Tensor]:
         """The labels' negative log-likelihood for each relation, so scores are probabilities."""
-        relations = max(1, len(targets.predicates))
+        relations = max(1, int(whole.predicates.sum()))
         misses = self._connectivity_misses(hidden, targets)
         joint = self(hidden[targets.rows]).joint
         return {
@@ -60,7 +65,7 @@ class Head(nn.Module):
         }
 
     def balanced_losses(
-        self, hidden: Tensor, targets: Targets, shares: Tensor
+        self, hidden: Tensor, targets: Targets, whole: Tally, shares: Tensor
     ) -> dict[str, Tensor]:
         """The authors' loss: a mean of its own for each side of connectivity and for each group.
 
@@ -69,16 +74,21 @@ class Head(nn.Module):
         misses = self._connectivity_misses(hidden, targets)
         related = targets.related.float()
         losses = {
-            "related": _mean(misses, related),
-            "unrelated": _mean(misses, targets.weights * (1 - related)),
+            "related": _mean(misses, related, whole.related),
+            "unrelated": _mean(misses, targets.weights * (1 - related), whole.unrelated),
         }
         beliefs, true_groups = self(hidden[targets.rows]), self.group_of[targets.predicates]
         surprise = F.nll_loss(beliefs.joint, targets.predicates, reduction="none")
         weights = 1 - shares[targets.predicates]
+        totals = (1 - shares) * torch.from_numpy(whole.predicates).to(shares)  # [predicates]
         if self.groups is None:
-            return losses | {"predicates": _mean(surprise, weights)}
-        means = [_mean(surprise, weights * (true_groups == g)) for g in range(self.group_count)]
-        groups = F.nll_loss(beliefs.groups, true_groups, reduction="sum") / max(1, len(true_groups))
+            return losses | {"predicates": _mean(surprise, weights, totals.sum())}
+        means = [
+            _mean(surprise, weights * (true_groups == g), (totals * (self.group_of == g)).sum())
+            for g in range(self.group_count)
+        ]
+        groups = F.nll_loss(beliefs.groups, true_groups, reduction="sum")
+        groups = groups / max(1, int(whole.predicates.sum()))
         return losses | {"groups": groups, "predicates": torch.stack(means).sum()}
 
     def _connectivity_misses(self, hidden: Tensor, targets: Targets) -> Tensor:
@@ -87,6 +97,6 @@ class Head(nn.Module):
         return F.binary_cross_entropy_with_logits(logits, related, reduction="none")
 
 
-def _mean(values: Tensor, weights: Tensor) -> Tensor:
-    """0 where nothing has weight."""
-    return (values * weights).sum() / weights.sum().clamp(min=1e-9)
+def _mean(values: Tensor, weights: Tensor, total: Tensor | float) -> Tensor:
+    """These values' part in a weighted mean; 0 where nothing has weight."""
+    return (values * weights).sum() / (total + 1e-20)

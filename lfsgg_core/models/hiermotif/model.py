@@ -13,14 +13,14 @@ from lfsgg_core.errors import InputError
 from lfsgg_core.graph import OBJECT, SUBJECT, SceneGraph
 from lfsgg_core.metrics import evaluate
 from lfsgg_core.models.backbone import Backbone, TimmBackbone
-from lfsgg_core.models.base import Batch, Mode, SceneGraphModel
+from lfsgg_core.models.base import Batch, Gather, Mode, SceneGraphModel
 from lfsgg_core.models.depth import DatasetDepth, MidasDepth
 from lfsgg_core.models.detector.base import Detector
 from lfsgg_core.models.detector.dense import DenseDetector
 from lfsgg_core.models.hiermotif.head import Beliefs
 from lfsgg_core.models.hiermotif.predictor import Predictor, Seen
 from lfsgg_core.models.hiermotif.settings import HierMotifSettings
-from lfsgg_core.models.hiermotif.targets import Targets, dynamic_batches
+from lfsgg_core.models.hiermotif.targets import Tally, Targets, dynamic_batches
 from lfsgg_core.models.pairs import objects_of, ordered_pairs, with_ranked_relations
 from lfsgg_core.vocabulary import Vocabulary
 
@@ -30,12 +30,13 @@ _RARE = 5e-4  # a predicate with a smaller share is too ill-learned to deserve a
 
 @dataclass(frozen=True)
 class Update:
-    """One optimiser step: some of a batch's pairs, and with `first`, all else that it teaches."""
+    """One part's share in an optimiser step: some pairs, and with `first`, all else it teaches."""
 
     batch: Batch
     targets: Targets
-    scale: float = 1.0
-    first: bool = True
+    whole: Tally  # of the step's pairs in all parts
+    scale: float
+    first: bool
 
 
 class HierMotif(SceneGraphModel):
@@ -81,16 +82,28 @@ class HierMotif(SceneGraphModel):
             self.detector.prepare()
         return scenes
 
-    def updates(self, batch: Batch) -> list[Update]:
-        targets = Targets.of(batch.graphs, self.device, self.settings.unrelated_pairs)
-        if not self.settings.dynamic_batching:
-            return [Update(batch, targets)]
-        steps = enumerate(dynamic_batches(targets, batch.graphs))
-        return [Update(batch, own, scale, first=step == 0) for step, (own, scale) in steps]
+    def updates(self, parts: Sequence[Batch], gather: Gather = list) -> list[list[Update]]:
+        """Means are over the whole batch, or a rare group would count less in a divided one."""
+        own, predicates = list(map(self._steps, parts)), len(self.vocabulary.predicates)
+        everyone = gather([[(t.tally(predicates), left) for t, left in steps] for steps in own])
+        scenes, updates = sum(steps[0][1] for steps in everyone), []
+        for index in range(max(map(len, everyone))):
+            tallies, left = zip(*(s[index] for s in everyone if index < len(s)), strict=True)
+            # The loop takes the mean of the parts, and the authors scale the rate by this root.
+            whole, scale = Tally.total(tallies), len(everyone) * (sum(left) / scenes) ** 0.5
+            # Processes must step together, so a part that has run out repeats at no weight.
+            shares = [(s[index][0], scale) if index < len(s) else (s[-1][0], 0.0) for s in own]
+            updates.append(
+                [
+                    Update(part, targets, whole, weight, first=index == 0)
+                    for part, (targets, weight) in zip(parts, shares, strict=True)
+                ]
+            )
+        return updates
 
     def forward(self, update: Update) -> Mapping[str, Tensor]:
         seen, depth_losses = self.look(update.batch)
-        losses = self.predictor.losses(seen, update.targets)
+        losses = self.predictor.losses(seen, update.targets, update.whole)
         losses = {name: update.scale * loss for name, loss in losses.items()}
         if update.first:
             losses |= depth_losses | self.predictor.refiner_losses(seen)
@@ -135,6 +148,13 @@ class HierMotif(SceneGraphModel):
     def given_objects(self, graph: SceneGraph) -> SceneGraph:
         """PredCls: the scene's own boxes and labels, and nothing of its relations."""
         return replace(objects_of(_boxed(graph), self.vocabulary), object_scores=None, depth=None)
+
+    def _steps(self, batch: Batch) -> list[tuple[Targets, int]]:
+        """The pairs of each optimiser step, and how many scenes take part in it."""
+        targets = Targets.of(batch.graphs, self.settings.unrelated_pairs)
+        if self.settings.dynamic_batching:
+            return dynamic_batches(targets, batch.graphs)
+        return [(targets, len(batch.graphs))]
 
     def _objects(self, seen: Seen, modes: Sequence[str]) -> list[SceneGraph]:
         """Each scene's objects: given, named by the detector, or found by it."""

@@ -18,7 +18,7 @@ from lfsgg_core.models.hiermotif.paper_network import PaperNetwork
 from lfsgg_core.models.hiermotif.refiner import Refiner
 from lfsgg_core.models.hiermotif.settings import HierMotifSettings
 from lfsgg_core.models.hiermotif.statistics import Statistics
-from lfsgg_core.models.hiermotif.targets import Targets
+from lfsgg_core.models.hiermotif.targets import Tally, Targets
 from lfsgg_core.models.pairs import predicate_groups
 from lfsgg_core.models.prior import PredicateCounts
 from lfsgg_core.models.regions import Regions, enclosing, labels_of
@@ -85,27 +85,34 @@ class Predictor(nn.Module):
             *(old.index_put((chosen,), new) for old, new in zip(local, refined, strict=True))
         )
 
-    def losses(self, seen: Seen, targets: Targets) -> dict[str, Tensor]:
-        return self._losses(self.head, self.network(self.inputs(seen, targets.pairs)), targets)
+    def losses(self, seen: Seen, targets: Targets, whole: Tally) -> dict[str, Tensor]:
+        hidden = self.network(self.inputs(seen, targets.pairs.to(seen.maps.device)))
+        return self._losses(self.head, hidden, targets, whole)
 
     def refiner_losses(self, seen: Seen) -> dict[str, Tensor]:
         """The refiner learns from whole scenes, and nothing flows back into the local network."""
         if self.refiner is None:
             return {}
-        targets = Targets.of(seen.graphs, seen.maps.device)
+        targets = Targets.of(seen.graphs)
         with torch.no_grad():
-            inputs = self.inputs(seen, targets.pairs)
+            inputs = self.inputs(seen, targets.pairs.to(seen.maps.device))
             # Without dropout, so that it chooses the pairs that it would in a prediction.
             hidden = self.network.eval()(inputs)
             self.network.train(self.training)
             local = self.head(hidden)
             chosen = self.refiner.choose(local, inputs.scene)
         refined = self.refiner(hidden, local, inputs.scene, chosen)
-        losses = self._losses(self.refiner.head, refined, targets.select(chosen))
+        targets = targets.select(chosen.cpu())
+        losses = self._losses(
+            self.refiner.head, refined, targets, targets.tally(len(self.group_of))
+        )
         return {"refiner": torch.stack(list(losses.values())).sum()}
 
-    def _losses(self, head: Head, hidden: Tensor, targets: Targets) -> dict[str, Tensor]:
+    def _losses(
+        self, head: Head, hidden: Tensor, targets: Targets, whole: Tally
+    ) -> dict[str, Tensor]:
+        targets = targets.to(hidden.device)
         if self.settings.loss == "likelihood":
-            return head.likelihood_losses(hidden, targets)
+            return head.likelihood_losses(hidden, targets, whole)
         shares = torch.from_numpy(self.statistics.counts.overall).float().to(hidden.device)
-        return head.balanced_losses(hidden, targets, shares)
+        return head.balanced_losses(hidden, targets, whole, shares)

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsgg_core.models import attention_kernels
 from lfsgg_core.models.hiermotif.head import Beliefs, Head
 from lfsgg_core.models.hiermotif.settings import RefinerSettings
 from lfsgg_core.models.regions import padded_by_scene
@@ -45,6 +46,7 @@ class Refiner(nn.Module):
         embedded = self.embed(torch.cat([hidden, *chances], 1))
         tokens, slot = padded_by_scene(embedded, scene, len(present))
         padding = torch.arange(tokens.shape[1], device=slot.device) >= scene.bincount()[:, None]
-        for layer in self.layers:
-            tokens = layer(tokens, src_key_padding_mask=padding)
+        with attention_kernels.for_any_length():
+            for layer in self.layers:
+                tokens = layer(tokens, src_key_padding_mask=padding)
         return hidden + tokens[scene, slot]

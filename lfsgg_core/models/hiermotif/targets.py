@@ -1,6 +1,6 @@
 """Which pairs of a batch an optimiser step learns from, and what is true of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,18 @@ from torch import Tensor
 
 from lfsgg_core.graph import SceneGraph
 from lfsgg_core.models.pairs import ordered_pairs
+
+
+class Tally(NamedTuple):
+    """What the losses of some pairs are means over."""
+
+    related: float
+    unrelated: float
+    predicates: NDArray[np.intp]  # [predicates] the relations that have each
+
+    @classmethod
+    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return cls(*map(sum, zip(*tallies, strict=True)))  # type: ignore[arg-type]
 
 
 class Targets(NamedTuple):
@@ -22,9 +34,7 @@ class Targets(NamedTuple):
     predicates: Tensor  # [R]
 
     @classmethod
-    def of(
-        cls, graphs: Sequence[SceneGraph], device: torch.device, most_unrelated: int = 0
-    ) -> "Targets":
+    def of(cls, graphs: Sequence[SceneGraph], most_unrelated: int = 0) -> "Targets":
         """Every pair, or the related ones and a random `most_unrelated` others of each scene."""
         rng = np.random.default_rng(int(torch.randint(2**62, ())))
         scenes, first_object, first_pair = [], 0, 0
@@ -32,9 +42,14 @@ class Targets(NamedTuple):
             pairs, related, weights, rows, predicates = _of_scene(graph, most_unrelated, rng)
             scenes.append((pairs + first_object, related, weights, rows + first_pair, predicates))
             first_object, first_pair = first_object + len(graph.labels), first_pair + len(pairs)
-        return cls(
-            *(torch.from_numpy(np.concatenate(x)).to(device) for x in zip(*scenes, strict=True))
-        )
+        return cls(*(torch.from_numpy(np.concatenate(x)) for x in zip(*scenes, strict=True)))
+
+    def to(self, device: torch.device) -> "Targets":
+        return Targets(*(tensor.to(device) for tensor in self))
+
+    def tally(self, predicates: int) -> Tally:
+        relations = np.bincount(self.predicates.numpy(), minlength=predicates)
+        return Tally(float(self.related.sum()), float(self.weights[~self.related].sum()), relations)
 
     def select(self, kept: Tensor) -> "Targets":
         """Only the pairs where `kept` [P] is true."""
@@ -45,18 +60,15 @@ class Targets(NamedTuple):
         )
 
 
-def dynamic_batches(targets: Targets, graphs: Sequence[SceneGraph]) -> list[tuple[Targets, float]]:
+def dynamic_batches(targets: Targets, graphs: Sequence[SceneGraph]) -> list[tuple[Targets, int]]:
     """Algorithm 1: step k has every scene's pairs of its k-th largest object with a larger one.
 
-    With each comes the authors' scale for the learning rate, the root of the share of scenes left.
+    With each comes the number of scenes that have so many objects.
     """
     ranks = torch.from_numpy(np.concatenate([_size_ranks(graph) for graph in graphs]))
-    steps = ranks.to(targets.pairs.device)[targets.pairs].amax(1)
+    steps = ranks[targets.pairs].amax(1)
     counts = np.array([len(graph.labels) for graph in graphs])
-    return [
-        (targets.select(steps == k), float((counts > k).mean() ** 0.5))
-        for k in steps.unique().tolist()
-    ]
+    return [(targets.select(steps == k), int((counts > k).sum())) for k in steps.unique().tolist()]
 
 
 def _of_scene(

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from lfsgg_core.models import cuda_graphs
+from lfsgg_core.models import attention_kernels, cuda_graphs
 from lfsgg_core.models.pix2sg.network import Encoded, Network
 from lfsgg_core.models.pix2sg.tokens import (
     OBJECT_CLASS,
@@ -78,16 +78,17 @@ def generate(
     writer = _Writer(network, encoded, choose, rules, length, stop, trace)
     recorded = cuda_graph and trace is None and cuda_graphs.can_record(encoded.device)
     stretch = _QUINTUPLES_A_RECORDING if recorded else 1
-    for first in range(0, length, stretch):
-        if recorded:
+    with attention_kernels.for_any_length():
+        for first in range(0, length, stretch):
             last = min(first + stretch, length)
-            cuda_graphs.repeat(partial(writer.write_within, last), last - first, encoded.device)
-        else:
-            writer.write(range(SLOTS * first, SLOTS * (first + 1)))
-        if stop and writer.ended.all():
-            if trace:  # nothing follows the end token
-                del trace[1 - SLOTS :]
-            break
+            if recorded:
+                cuda_graphs.repeat(partial(writer.write_within, last), last - first, encoded.device)
+            else:
+                writer.write(range(SLOTS * first, SLOTS * last))
+            if stop and writer.ended.all():
+                if trace:  # nothing follows the end token
+                    del trace[1 - SLOTS :]
+                break
     return writer.written()
 
 

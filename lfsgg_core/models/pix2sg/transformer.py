@@ -14,6 +14,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from lfsgg_core.models import attention_kernels
 from lfsgg_core.models.pix2sg.settings import Pix2SGSettings
 
 Rows = Callable[[Tensor], Tensor]
@@ -208,7 +209,8 @@ class Decoder(nn.Module):
     def forward(self, tokens: Tensor, memory: Memory, record: list[Tensor] | None = None) -> Tensor:
         """Whole sequences: [S, T] -> [S, T, tokens] logits."""
         sequences, length = tokens.shape
-        logits = self.bind(memory, sequences, length, record=record)(tokens, 0)
+        with attention_kernels.for_any_length():
+            logits = self.bind(memory, sequences, length, record=record)(tokens, 0)
         return logits.view(sequences, length, -1)
 
 

@@ -46,14 +46,14 @@ def test_it_starts_at_the_training_shares(flat):
 
 
 def test_likelihood_losses_on_a_worked_case():
-    losses = constant_head().likelihood_losses(torch.zeros(3, 1), TARGETS)
+    losses = constant_head().likelihood_losses(torch.zeros(3, 1), TARGETS, TARGETS.tally(4))
     assert losses["connectivity"].item() == pytest.approx(-log(0.2**2 * 0.8**2) / 3)
     assert losses["predicates"].item() == pytest.approx(-log(0.3 * 0.45 * 0.025) / 3)
 
 
 def test_the_authors_losses_on_a_worked_case():
     shares = torch.tensor([0.5, 0.2, 0.2, 0.1])
-    losses = constant_head().balanced_losses(torch.zeros(3, 1), TARGETS, shares)
+    losses = constant_head().balanced_losses(torch.zeros(3, 1), TARGETS, TARGETS.tally(4), shares)
     assert {name: loss.item() for name, loss in losses.items()} == pytest.approx(
         {
             "related": -log(0.2),
@@ -66,6 +66,6 @@ def test_the_authors_losses_on_a_worked_case():
 
 def test_losses_are_finite_without_a_related_pair():
     head, hidden, targets = constant_head(), torch.zeros(1, 1), TARGETS.select(~TARGETS.related)
-    assert head.likelihood_losses(hidden, targets)["predicates"] == 0
-    losses = head.balanced_losses(hidden, targets, torch.full((4,), 0.25))
+    assert head.likelihood_losses(hidden, targets, targets.tally(4))["predicates"] == 0
+    losses = head.balanced_losses(hidden, targets, targets.tally(4), torch.full((4,), 0.25))
     assert sum(losses.values()).item() == pytest.approx(-log(0.8))

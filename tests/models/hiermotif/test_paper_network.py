@@ -21,7 +21,7 @@ def test_outputs_and_gradients_equal_one_pass_per_pair(
     model = tiny_model({"network": "paper", "masking": masking, "grid": grid})
     batch = replace(random_batch(6, 1, 3), depth=torch.rand(3, 1, grid, grid))
     batch.graphs[0].boxes[:3] = np.array([[0, 0, 1, 1], [0.9, 0.9, 1, 1], [0.5, 0, 0.501, 1]])
-    pairs = Targets.of(batch.graphs, model.device).pairs
+    pairs = Targets.of(batch.graphs).pairs
     inputs = model.predictor.inputs(model.look(batch)[0], pairs)
     inputs = inputs._replace(maps=inputs.maps.double(), depth=inputs.depth.double())
     network = model.predictor.network.double()

@@ -84,14 +84,14 @@ def test_it_trains_and_predicts_in_mixed_precision(tiny_model, random_batch, net
             assert model.predict(batch)[0].scores[:10] == pytest.approx(expected, rel=0.1)
             assert len(model.predict(batch, "sgdet")[0].relations)
         torch.clear_autocast_cache()
-        loss = sum(model.train()(model.updates(batch)[0]).values())
+        loss = sum(model.train()(model.updates([batch])[0][0]).values())
     loss.backward()
     assert all(w.grad.isfinite().all() for w in model.predictor.parameters())
 
 
 def test_the_refiner_leaves_the_local_network_alone(tiny_model, random_batch):
     model = tiny_model({"refiner.share": 0.5}).train()
-    (update,) = model.updates(random_batch(4, 3))
+    ((update,),) = model.updates([random_batch(4, 3)])
     model(update)["refiner"].backward()
     moved = {name.split(".")[1] for name, w in model.named_parameters() if w.grad is not None}
     assert moved == {"refiner"}
