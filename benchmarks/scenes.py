@@ -68,13 +68,14 @@ def guess(
 def dataset(scenes: int) -> Graphs:
     """Of every ten scenes, seven are for training, one for validation and two for testing."""
     tenth = ["test", "val", "test", *["train"] * 7]
-    return _repeated(_annotated(0, scenes), [tenth[index % 10] for index in range(scenes)])
+    splits = [tenth[index % 10] for index in range(scenes)]
+    return _repeated(_annotated(0, min(scenes, _DISTINCT)), splits)
 
 
-def truths(scenes: int) -> Graphs:
+def truths(scenes: int, distinct: int = _DISTINCT) -> Graphs:
     """That many test scenes, and then as many training scenes for zero-shot recall."""
-    test = _repeated(_annotated(0, scenes), ["test"] * scenes)
-    training = _repeated(_annotated(1, scenes), ["train"] * scenes, first_id=scenes)
+    test = _repeated(_annotated(0, min(scenes, distinct)), ["test"] * scenes)
+    training = _repeated(_annotated(1, min(scenes, distinct)), ["train"] * scenes, first_id=scenes)
     return Graphs(
         VOCABULARY,
         [*test.ids, *training.ids],
@@ -83,10 +84,13 @@ def truths(scenes: int) -> Graphs:
     )
 
 
-def predictions(scenes: int, objects: int = 20, relations: int = 100) -> Graphs:
+def predictions(
+    scenes: int, distinct: int = _DISTINCT, objects: int = 20, relations: int = 100
+) -> Graphs:
     """One for each test scene of `truths`."""
     random = np.random.default_rng(2)
-    guesses = [guess(random, truth, objects, relations) for truth in _annotated(0, scenes)]
+    annotated = _annotated(0, min(scenes, distinct))
+    guesses = [guess(random, truth, objects, relations) for truth in annotated]
     return _repeated(guesses, [None] * scenes)
 
 
@@ -97,7 +101,7 @@ def _annotated(seed: int, scenes: int) -> list[SceneGraph]:
         random_graph(
             random, 2 + random.poisson(_MEAN_OBJECTS - 2), 1 + random.poisson(_MEAN_RELATIONS - 1)
         )
-        for _ in range(min(scenes, _DISTINCT))
+        for _ in range(scenes)
     ]
 
 

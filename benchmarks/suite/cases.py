@@ -105,8 +105,7 @@ def _scoring() -> Iterator[Case]:
             lambda i, n: [i.truths(n), i.dump("jsonl", n)],
             '"metrics"',
         )
-    # Every ordered pair of 80 boxes, with three predicates.
-    yield Function("evaluate/boxes/dense", DENSE, jobs.score, _items_and("boxes", 80, 18_960))
+    yield Function("evaluate/boxes/dense", DENSE, jobs.score, _items_and("boxes", True))
 
 
 def _drawing() -> Iterator[Case]:

@@ -88,10 +88,11 @@ def match_pairs(watch: Stopwatch, relations: int, branching: int | None) -> None
     assert all(found.hits for found in matches)
 
 
-def score(
-    watch: Stopwatch, count: int, protocol: str, objects: int = 20, relations: int = 100
-) -> None:
-    sides = scenes.truths(count), scenes.predictions(count, objects, relations)
+def score(watch: Stopwatch, count: int, protocol: str, dense: bool = False) -> None:
+    if dense:  # three predicates for every pair of 80 boxes, so only a few are kept in memory
+        sides = scenes.truths(count, 10), scenes.predictions(count, 10, 80, 3 * 80 * 79)
+    else:
+        sides = scenes.truths(count), scenes.predictions(count)
     with watch:
         result = evaluate(*sides, protocol)
         table = result._repr_html_()
