@@ -69,6 +69,11 @@ def to_dot(diagram: Diagram, *, beside_photo: bool = False, legend: bool = True)
 
 def run_graphviz(source: str, format: str) -> bytes:
     graph = _engine().AGraph(string=source)
+    if format in ("png", "pdf") and not _has_font():
+        raise InputError(
+            "no font is installed, so labels would be empty boxes. On Debian or Ubuntu, "
+            "apt-get install fonts-liberation"
+        )
     if format != "png":
         return graph.draw(format=format, prog="dot")
     graph.layout("dot")  # the size decides the resolution
@@ -103,6 +108,14 @@ def _engine() -> Any:
         finally:
             os.dup2(stderr.fileno(), 2)
     return pygraphviz
+
+
+@cache
+def _has_font() -> bool:
+    """With none, every letter is a box of the same width."""
+    graph = _engine().AGraph(string=f'digraph {{node [fontname="{FONT}"]; {"i" * 20}; {"W" * 20}}}')
+    graph.layout("dot")
+    return len({node.attr["width"] for node in graph.nodes()}) > 1
 
 
 def _without_cycles(edges: list[Edge]) -> Iterable[tuple[Edge, bool]]:

@@ -86,8 +86,11 @@ class RunFolder:
         amendable = saved and not finished and set(changed) <= set(AMENDABLE)
         if not changed or (amendable and self.amend):
             return stored
-        if self.overwrite or not (finished or saved):
+        if (self.overwrite and not self.amend) or not (finished or saved):
             return None
+        if self.amend and not finished:
+            fixed = ", ".join(name for name in changed if name not in AMENDABLE)
+            raise InputError(f"{folder}: --amend cannot change {fixed}; give what it began with")
         remedy = "go on from its last save with --amend, " * amendable
         raise InputError(
             f"{folder} holds a run that differs in {', '.join(changed)}; "

@@ -182,3 +182,12 @@ def test_a_graph_alone_is_drawn_quietly_and_without_heavy_imports():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert (result.stdout, result.stderr) == (b"", b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have fonts of their own")
+def test_a_machine_without_any_font_gets_a_message_and_no_row_of_boxes(tmp_path, monkeypatch):
+    (tmp_path / "fonts.conf").write_text("<fontconfig/>")
+    monkeypatch.setenv("FONTCONFIG_FILE", str(tmp_path / "fonts.conf"))
+    script = "from lfsgg_core.drawing import check_drawing; check_drawing()"
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "no font is installed" in result.stderr

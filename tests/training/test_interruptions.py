@@ -104,7 +104,7 @@ def test_amending_goes_on_from_the_last_save_and_is_recorded(toy, recipe, tmp_pa
     saved = checkpoints.read_checkpoint(out / CHECKPOINT).model["network.project.weight"]
     with pytest.raises(InputError, match=r"differs in training\.learning_rate.*--amend"):
         train(frozen, toy, out)
-    with pytest.raises(InputError, match="differs in seed; choose"):
+    with pytest.raises(InputError, match="cannot change seed"):
         train(recipe(FOUR_STEPS), toy, out, seed=1, amend=True)
     run = train(frozen, toy, out, amend=True)
     assert run.model.network.project.weight.cpu().equal(saved)
