@@ -65,13 +65,6 @@ def gallery(
 
 
 @plot_style()
-def photo_sheet(graphs: Iterable[SceneGraph], *, columns: int = 6) -> Plot:
-    """The first view of each scene, bare."""
-    cells = [[image_panel(load_photo(graph), 108)] for graph in _some(graphs)]
-    return compose(_rows(cells, columns), gap=4)
-
-
-@plot_style()
 def photo_and_depth(graphs: Iterable[SceneGraph], *, columns: int = 2) -> Plot:
     """Each scene's photo beside its depth map."""
     cells: list[list[Panel]] = []

@@ -19,6 +19,7 @@ from lfsgg_core.metrics.pairing import Pairing
 from lfsgg_core.suite.folder import claim, sole_writer
 from lfsgg_core.suite.launching import launch
 from lfsgg_core.suite.monitor import Monitor
+from lfsgg_core.suite.predicting import read_scenes
 from lfsgg_core.suite.presets import load_preset
 from lfsgg_core.suite.trainings import MODEL_NAMES, Data, Model, Training
 from lfsgg_core.training.runs import Run, load_run
@@ -125,7 +126,8 @@ class Study:
     @cached_property
     def photos(self) -> Graphs | None:
         """The user's own photos, if any were given."""
-        return read_graphs(self.settings.suite.photos) if self.settings.suite.photos else None
+        photos = self.settings.suite.photos
+        return read_scenes([Path(photos).expanduser()]) if photos else None
 
     @cached_property
     def views(self) -> int:

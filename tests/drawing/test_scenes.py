@@ -9,11 +9,11 @@ from PIL import Image
 from lfsgg_core import InputError, SceneGraph, read_graphs
 from lfsgg_core.drawing import draw_graph
 from lfsgg_core.drawing.attention import Attention, attention_maps
-from lfsgg_core.drawing.canvas import MARGIN, Photo
+from lfsgg_core.drawing.canvas import MARGIN, Photo, compose
 from lfsgg_core.drawing.diagram import diagram_of
 from lfsgg_core.drawing.output import DPI
-from lfsgg_core.drawing.photo_panel import place_labels
-from lfsgg_core.drawing.scenes import gallery, photo_and_depth, photo_sheet
+from lfsgg_core.drawing.photo_panel import image_panel, place_labels
+from lfsgg_core.drawing.scenes import gallery, photo_and_depth
 from lfsgg_core.drawing.style import plot_style
 
 
@@ -111,8 +111,8 @@ def test_a_gallery_finds_each_truth_by_id(toy):
     assert svg.count("stroke-dasharray") == 2  # only the legend's samples of missed and extra
 
 
-def test_sheets_hold_every_photo_and_depth_map(toy):
-    assert len(photos_in(photo_sheet(toy[:7]))) == 7
+def test_a_sheet_holds_every_photo_and_depth_map(toy):
+    assert len(photos_in(photo_and_depth(toy[:3]))) == 6
     _, depth = photos_in(photo_and_depth(toy[:1]))
     assert depth[-1].mean() > 240 > 10 > depth[0].mean()
 
@@ -149,7 +149,8 @@ def test_a_photo_of_any_shape_draws_with_or_without_objects(toy, tmp_path, asser
 
 
 def test_a_photo_is_drawn_upright_in_its_place(toy):
-    sheet = Image.open(BytesIO(photo_sheet(toy[:1]).png())).convert("RGB")
+    plot = compose([[image_panel(Image.open(toy[0].images[0]), 108)]])
+    sheet = Image.open(BytesIO(plot.png())).convert("RGB")
     margin = round(MARGIN * DPI / 72)
     drawn = sheet.crop((margin, margin, sheet.width - margin, sheet.height - margin))
     expected = Image.open(toy[0].images[0]).resize(drawn.size)
