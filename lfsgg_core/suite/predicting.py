@@ -12,6 +12,7 @@ import numpy as np
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets import ReadOptions, read_graphs, toy, write_graphs
 from lfsgg_core.datasets.formats import JSON_LINES, PHOTOS, recognise
+from lfsgg_core.datasets.images import image_size
 from lfsgg_core.datasets.photos import is_photo
 from lfsgg_core.datasets.splits import SPLITS, TEST, standard_split, with_splits
 from lfsgg_core.errors import InputError
@@ -75,6 +76,8 @@ def predict_to_files(
         raise InputError(f"{scenes.source}: there is no photo to predict")
     if mode in ("predcls", "sgcls") and not any(len(scene.labels) for scene in scenes):
         raise InputError(f"{scenes.source}: {mode} needs boxes, and there are none; use sgdet")
+    for scene in scenes:  # a missing or oversized photo should not wait for the model, or for hours
+        image_size(scene)
 
     from lfsgg_core.training.devices import processes
     from lfsgg_core.training.prediction import stream_predictions

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from lfsgg_core import InputError, Vocabulary, read_graphs, write_graphs
 from lfsgg_core.cli import app
 from lfsgg_core.suite.presets import load_preset
+from lfsgg_core.training.runs import Run
 
 
 def lfsgg(*arguments):
@@ -105,6 +106,13 @@ def test_annotations_among_the_photos_are_read_and_kept(toy, runs, tmp_path):
     write_graphs([replace(toy[0], images=(photo,), split=None)], tmp_path / "labels.jsonl")
     with pytest.raises(InputError, match="dataset's own graphs"):
         lfsgg("predict", runs / "hiermotif", tmp_path, "--out", tmp_path / "labels.jsonl")
+
+
+def test_a_bad_photo_is_refused_before_the_model_is_loaded(toy, runs, tmp_path, monkeypatch):
+    monkeypatch.setattr(Run, "model_with", lambda *_: pytest.fail("the model was loaded"))
+    (tmp_path / "z.jpg").touch()
+    with pytest.raises(InputError, match=r"z\.jpg.*empty"):
+        lfsgg("predict", runs / "pix2sg", toy[0].images[0], tmp_path / "z.jpg", "--draw", tmp_path)
 
 
 def test_several_photos_can_be_named_but_bring_no_boxes(toy, runs, tmp_path):
