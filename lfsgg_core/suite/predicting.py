@@ -117,9 +117,11 @@ def _photos(paths: Sequence[Path], source: str) -> Graphs:
 
 
 def _holds_predictions(file: Path) -> bool:
-    """A model scores its relations and its detections, and a dataset does not."""
-    first = next((graph for graph in read_graphs(file) if len(graph.labels)), None)
-    return first is None or first.scores is not None or first.object_scores is not None
+    """A model scores its relations. Boxes or splits without any relation are the user's own."""
+    graphs = read_graphs(file)
+    if related := next((graph for graph in graphs if len(graph.relations)), None):
+        return related.scores is not None
+    return not graphs.split_names and not any(len(graph.labels) for graph in graphs)
 
 
 def _files_of(scenes: Graphs) -> set[Path]:

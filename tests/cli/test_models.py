@@ -108,6 +108,17 @@ def test_annotations_among_the_photos_are_read_and_kept(toy, runs, tmp_path):
         lfsgg("predict", runs / "hiermotif", tmp_path, "--out", tmp_path / "labels.jsonl")
 
 
+def test_a_detectors_boxes_or_a_list_of_splits_is_not_taken_for_predictions(toy, runs, tmp_path):
+    photo, own = Path(shutil.copy(toy[0].images[0], tmp_path)), tmp_path / "own.jsonl"
+    scene = replace(toy[0], images=(photo,), split=None).select_relations(np.arange(0))
+    boxes = replace(scene, object_scores=np.full(len(scene.labels), 0.9))
+    listed = replace(scene.without_unrelated_objects(), split="test")
+    for graph in (boxes, listed):
+        write_graphs([graph], own)
+        with pytest.raises(InputError, match="dataset's own graphs"):
+            lfsgg("predict", runs / "hiermotif", tmp_path, "--out", own)
+
+
 def test_a_bad_photo_is_refused_before_the_model_is_loaded(toy, runs, tmp_path, monkeypatch):
     monkeypatch.setattr(Run, "model_with", lambda *_: pytest.fail("the model was loaded"))
     (tmp_path / "z.jpg").touch()
