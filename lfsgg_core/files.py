@@ -1,8 +1,8 @@
-"""Where the project keeps files, and writing one so that it appears whole or not at all."""
+"""Where the project keeps files, and writing one whole and alone."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from lfsgg_core.errors import InputError
@@ -23,6 +23,30 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def sole_writer(
+    path: Path, if_busy: Callable[[], None] = lambda: None
+) -> AbstractContextManager[None]:
+    """Wait until no other process is writing `path`."""
+    return locked(path.with_name(f".{path.name}.lock"), if_busy)
+
+
+@contextmanager
+def locked(lock_file: Path, if_busy: Callable[[], None]) -> Iterator[None]:
+    """`if_busy` comes before any wait, and may refuse. The lock ends with a killed process."""
+    from filelock import FileLock, Timeout
+
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(lock_file)
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        held = None
+    if held is None:
+        if_busy()
+    with held or lock.acquire(poll_interval=0.5):
+        yield
 
 
 def cache_folder() -> Path:

@@ -50,13 +50,13 @@ def train(
 ) -> None:
     """Train one model and save it as a run."""
     from lfsgg_core.settings import parse_overrides
-    from lfsgg_core.suite.presets import load_preset
+    from lfsgg_core.suite.presets import default_preset, load_preset
 
     overrides = {
         f"{model}.{name}" if name.startswith(("model.", "training.")) else name: value
         for name, value in parse_overrides(parameters or []).items()
     }
-    settings = load_preset(preset or ("photos" if data else "demo"), overrides)
+    settings = load_preset(preset or default_preset(data), overrides)
     options = {"images": images, "instances": instances, "encoding": encoding, "sheet": sheet}
     dataset = settings.dataset(data, None, **options)
 

@@ -50,13 +50,14 @@ def reproduce(
 ) -> None:
     """Train both models, make every figure and table, and write DIR/index.html."""
     from lfsgg_core.settings import parse_overrides
+    from lfsgg_core.suite.presets import default_preset
     from lfsgg_core.suite.runner import Runner
     from lfsgg_core.suite.study import Study
 
     reading = {"images": images, "instances": instances, "encoding": encoding, "sheet": sheet}
     overrides = {f"suite.reading.{name}": str(value) for name, value in reading.items() if value}
     study = Study(
-        preset or _default_preset(data), data, out, overrides | parse_overrides(parameters or ())
+        preset or default_preset(data), data, out, overrides | parse_overrides(parameters or ())
     )
     runner = Runner(study, only or ())
     typer.echo("\n".join(runner.plan()) if dry_run else f"The report is {runner.run()}")
@@ -76,18 +77,15 @@ def lab(
     """Copy the notebooks to a working folder and open JupyterLab there."""
     from lfsgg_core.settings import parse_overrides
     from lfsgg_core.suite.lab import prepare_lab
+    from lfsgg_core.suite.presets import default_preset
     from lfsgg_core.suite.study import Study
 
     options = jupyter or []
     if str(folder).startswith("-"):  # `lfsgg lab -- --no-browser`
         folder, options = _LAB, [str(folder), *options]
-    study = Study(preset or _default_preset(data), data, out, parse_overrides(parameters or ()))
+    study = Study(preset or default_preset(data), data, out, parse_overrides(parameters or ()))
     typer.echo(prepare_lab(folder.expanduser(), study))
     # The kernel's `python` is whichever comes first on the path.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     os.chdir(folder.expanduser())
     os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *options])
-
-
-def _default_preset(data: Path | None) -> str:
-    return "photos" if data else "demo"

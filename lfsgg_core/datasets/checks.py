@@ -27,11 +27,9 @@ _LISTED_PROBLEMS = 20
 _Subfolders = Callable[[Path], list[Path]]
 
 
-def refuse_bad_photos(*datasets: Graphs, progress: bool = False) -> None:
-    """Raise one error that lists the datasets' image problems."""
-    problems = [
-        str(one) for graphs in datasets for one in image_problems(graphs, progress=progress)
-    ]
+def refuse_bad_photos(graphs: Graphs, *, progress: bool = False) -> None:
+    """Raise one error that lists the dataset's image problems."""
+    problems = list(map(str, image_problems(graphs, progress=progress)))
     if (rest := len(problems) - _LISTED_PROBLEMS) > 0:
         problems[-rest:] = [f"and {rest} more, which `lfsgg data check` lists"]
     if problems:

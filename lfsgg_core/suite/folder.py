@@ -1,10 +1,6 @@
 """The `--out` folder, which several commands may use at once."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from lfsgg_core.errors import InputError
 
@@ -23,18 +19,3 @@ def claim(out: Path) -> None:
     check_ours(out)
     out.mkdir(parents=True, exist_ok=True)
     (out / MARKER).touch()
-
-
-@contextmanager
-def sole_writer(path: Path, if_busy: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Wait until no other process is writing `path`. The lock ends with a killed process."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        held = None
-    if held is None:
-        if_busy()
-    with held or lock.acquire(poll_interval=0.5):
-        yield

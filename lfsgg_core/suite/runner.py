@@ -11,8 +11,9 @@ from tqdm import tqdm
 from lfsgg_core.digests import code_digest, digest, files_digest, scenes_digest
 from lfsgg_core.drawing import check_drawing
 from lfsgg_core.errors import InputError
+from lfsgg_core.files import sole_writer
 from lfsgg_core.suite.catalogue import NOTEBOOKS, Notebook, choose
-from lfsgg_core.suite.folder import check_ours, claim, sole_writer
+from lfsgg_core.suite.folder import check_ours, claim
 from lfsgg_core.suite.ledger import Entry, Ledger, Trained, describe_machine, read_ledgers
 from lfsgg_core.suite.report import write_report
 from lfsgg_core.suite.study import Study

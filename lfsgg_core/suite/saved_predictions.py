@@ -12,9 +12,8 @@ import numpy as np
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets.jsonl import read_jsonl, write_jsonl
 from lfsgg_core.digests import digest, scenes_digest
-from lfsgg_core.files import atomic_path
+from lfsgg_core.files import atomic_path, sole_writer
 from lfsgg_core.graph import SceneGraph
-from lfsgg_core.suite.folder import sole_writer
 from lfsgg_core.suite.outputs import Status
 from lfsgg_core.suite.predicting import highlights
 from lfsgg_core.training.runs import Run

@@ -13,10 +13,11 @@ from lfsgg_core.datasets import read_graphs
 from lfsgg_core.datasets.splits import TEST, TRAIN, VAL
 from lfsgg_core.digests import digest, scenes_digest
 from lfsgg_core.errors import InputError
+from lfsgg_core.files import sole_writer
 from lfsgg_core.metrics import Evaluation
 from lfsgg_core.metrics.four_d_or import FEWEST_ENTITIES
 from lfsgg_core.metrics.pairing import Pairing
-from lfsgg_core.suite.folder import claim, sole_writer
+from lfsgg_core.suite.folder import claim
 from lfsgg_core.suite.launching import launch
 from lfsgg_core.suite.monitor import Monitor
 from lfsgg_core.suite.predicting import read_scenes

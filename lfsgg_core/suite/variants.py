@@ -120,7 +120,7 @@ def _fewer(data: Data, count: int) -> Data:
     learning = [position for position, split in enumerate(data.scenes.splits) if split == TRAIN]
     if not (unused := set(learning[count or len(learning) :])):
         return data
-    return Data(data.scenes.select([i for i in range(len(data.scenes)) if i not in unused]))
+    return Data(data.scenes.without(unused))
 
 
 def _trainings(

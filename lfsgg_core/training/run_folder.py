@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from torch import Tensor
 
 from lfsgg_core.errors import InputError
+from lfsgg_core.files import locked
 from lfsgg_core.training.checkpoints import read_progress, save_tensors
 from lfsgg_core.training.runs import CHECKPOINT, RECORD, WEIGHTS, Record, Run, load_run, read_record
 
@@ -41,12 +41,7 @@ class RunFolder:
 
         Gives the run if another process has finished it meanwhile.
         """
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"{self.path}: another training is writing to this folder") from None
-        with held:
+        with locked(self.path / ".lock", if_busy=self._refuse_second_training):
             if (run := self.finished_run()) is None:
                 self._make_ready()
             yield run
@@ -57,6 +52,9 @@ class RunFolder:
         save_tensors(self.path / WEIGHTS, weights)
         (self.path / CHECKPOINT).unlink(missing_ok=True)
         return load_run(self.path)
+
+    def _refuse_second_training(self) -> None:
+        raise InputError(f"{self.path}: another training is writing to this folder")
 
     def _make_ready(self) -> None:
         # A killed save leaves the scratch files of `atomic_path` and of safetensors.

@@ -35,26 +35,16 @@ SMALL = {
         }.items()
     },
 }
-# MiDaS has no setting for its size, so every kernel shrinks it as it starts.
-SHRINK_MIDAS = """
-from lfsgg_core.models import depth
-
-depth.DPT_LARGE = {
-    "hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "intermediate_size": 16,
-    "backbone_out_indices": [0, 1, 2, 3], "neck_hidden_sizes": [8, 8, 8, 8],
-    "fusion_hidden_size": 8, "image_size": 64,
-}
-"""
 
 
 @pytest.fixture
-def reproduce(tmp_path, monkeypatch):
+def reproduce(small_dpt, tmp_path, monkeypatch):
     from lfsgg_core.models import depth
 
-    monkeypatch.setattr(depth, "DPT_LARGE", depth.DPT_LARGE)
-    exec(SHRINK_MIDAS, {})
     depth.MidasDepth(8, "").network.save_pretrained(tmp_path / "midas")
-    (tmp_path / "sitecustomize.py").write_text(SHRINK_MIDAS)
+    # MiDaS has no setting for its size, so every kernel shrinks it as it starts.
+    shrink = f"from lfsgg_core.models import depth\ndepth.DPT_LARGE = {small_dpt}"
+    (tmp_path / "sitecustomize.py").write_text(shrink)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 

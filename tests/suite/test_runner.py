@@ -11,9 +11,10 @@ from typer.testing import CliRunner
 
 from lfsgg_core import InputError
 from lfsgg_core.cli import app
+from lfsgg_core.files import sole_writer
 from lfsgg_core.suite import report, runner
 from lfsgg_core.suite.catalogue import NOTEBOOKS, Notebook, choose
-from lfsgg_core.suite.folder import claim, sole_writer
+from lfsgg_core.suite.folder import claim
 from lfsgg_core.suite.monitor import Monitor
 from lfsgg_core.suite.runner import Runner
 from lfsgg_core.suite.study import Study

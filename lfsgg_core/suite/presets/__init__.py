@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from filelock import FileLock
 
 from lfsgg_core.collection import Graphs
 from lfsgg_core.datasets import read_graphs
@@ -14,7 +13,7 @@ from lfsgg_core.datasets.hierarchies import with_hierarchy
 from lfsgg_core.datasets.splits import with_splits
 from lfsgg_core.datasets.toy import ToyWorld, write_toy_world
 from lfsgg_core.errors import InputError
-from lfsgg_core.files import cache_folder
+from lfsgg_core.files import cache_folder, sole_writer
 from lfsgg_core.settings import Count, Settings
 from lfsgg_core.suite.settings import SuiteSettings
 from lfsgg_core.training.recipes import HierMotifRecipe, Pix2SGRecipe
@@ -41,11 +40,14 @@ class Preset(Settings, frozen=True):
                 raise InputError("this preset needs a dataset: give --data PATH")
             name = "-".join(map(str, msgspec.structs.astuple(self.toy)))
             folder = toy_folder or cache_folder() / "toy" / name
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder.with_name(f".{folder.name}.lock")):  # several processes may train
+            with sole_writer(folder):  # several processes may train
                 data = write_toy_world(folder, self.toy)
         graphs = with_splits(read_graphs(data, annotated=True, **read_options))
         return with_hierarchy(graphs, Path(self.hierarchy) if self.hierarchy else None)
+
+
+def default_preset(data: Path | None) -> str:
+    return "photos" if data else "demo"
 
 
 def load_preset(name: str, overrides: Mapping[str, Any] | None = None) -> Preset:

@@ -14,9 +14,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from lfsgg_core.datasets.tables.columns import escape
 from lfsgg_core.digests import code_digest, digest, files_digest
 from lfsgg_core.drawing.table import Table
-from lfsgg_core.files import atomic_path
+from lfsgg_core.files import atomic_path, sole_writer
 from lfsgg_core.suite.exhibits import PAPERS, Exhibit, exhibits_of
-from lfsgg_core.suite.folder import MARKER, sole_writer
+from lfsgg_core.suite.folder import MARKER
 from lfsgg_core.suite.ledger import Ledger, read_ledgers
 from lfsgg_core.suite.report.harvest import Harvest, Shown, harvest
 from lfsgg_core.suite.report.headlines import Headline, headlines
